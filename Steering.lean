@@ -1,0 +1,1 @@
+import Steering.Spec.Problem
