@@ -1,0 +1,1 @@
+"""Kernel-checked proofs that steering a neural network flips one prediction and keeps another."""
