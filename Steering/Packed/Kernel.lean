@@ -1,0 +1,77 @@
+/-!
+# Writing for the kernel
+
+The kernel pays for every definition that it unfolds, so `a + b`, `if` and structural recursion each
+cost it several steps. These forms cost one, and still compile.
+
+It evaluates lazily and remembers the value of every closed term until a theorem ends. So a `let`,
+or a function of fixed arguments, is computed at most once, and only if it is needed.
+-/
+
+namespace Steering.Packed
+open Lean
+
+/-- Replaces each arithmetic operator and numeral by the primitive on `Nat`. -/
+partial def primitives (stx : Syntax) : MacroM Syntax := do
+  let call (name : Name) (a b : Term) : MacroM Syntax := do
+    `($(mkCIdent name) $(⟨← primitives a⟩) $(⟨← primitives b⟩))
+  match stx with
+  | `($a + $b) => call ``Nat.add a b
+  | `($a - $b) => call ``Nat.sub a b
+  | `($a * $b) => call ``Nat.mul a b
+  | `($a / $b) => call ``Nat.div a b
+  | `($a % $b) => call ``Nat.mod a b
+  | `($a ^ $b) => call ``Nat.pow a b
+  | `($a <<< $b) => call ``Nat.shiftLeft a b
+  | `($a >>> $b) => call ``Nat.shiftRight a b
+  | `($a &&& $b) => call ``Nat.land a b
+  | `($a ||| $b) => call ``Nat.lor a b
+  | `($a ^^^ $b) => call ``Nat.xor a b
+  | `($a == $b) => call ``Nat.beq a b
+  | `($a ≤ $b) => call ``Nat.ble a b
+  | `(bif $test then $yes else $no) =>
+    `(Bool.casesOn (motive := fun _ => _) $(⟨← primitives test⟩) $(⟨← primitives no⟩)
+      $(⟨← primitives yes⟩))
+  | `($n:num) => `(nat_lit $n)
+  | _ => return stx.setArgs (← stx.getArgs.mapM primitives)
+
+/-- `raw% e` is `e` with all its arithmetic, comparisons and `bif`s read as the kernel's primitives. -/
+scoped macro "raw% " e:term : term => return ⟨← primitives e⟩
+
+/-- Rewrites what `raw%` produces, and the definitions given, to the usual notation. -/
+scoped macro "unfold_raw" "[" names:Parser.Tactic.simpLemma,* "]" place:(Parser.Tactic.location)? :
+    tactic =>
+  `(tactic| simp only [Nat.add_eq, Nat.sub_eq, Nat.mul_eq, Nat.pow_eq, Nat.land_eq, Nat.lor_eq,
+    Nat.xor_eq, Nat.shiftLeft_eq', Nat.shiftRight_eq', $(mkIdent `Steering.Packed.div_eq):ident,
+    $(mkIdent `Steering.Packed.mod_eq):ident, $(mkIdent `Steering.Packed.rec_eq_ite):ident,
+    Nat.ble_eq, Nat.beq_eq, $names,*] $[$place]?)
+
+theorem div_eq (a b : Nat) : Nat.div a b = a / b := rfl
+
+theorem mod_eq (a b : Nat) : Nat.mod a b = a % b := rfl
+
+theorem rec_eq_ite {α : Type} (no yes : α) (test : Bool) :
+    Bool.rec (motive := fun _ => α) no yes test = if test then yes else no := by
+  cases test <;> rfl
+
+variable {α β : Type}
+
+/-- `List.foldr`, by the recursor itself. -/
+noncomputable def fold (list : List α) (nil : β) (cons : α → β → β) : β :=
+  List.rec nil (fun head _ rest => cons head rest) list
+
+/-- What compiled code runs in place of `fold`. -/
+@[inline] def foldCompiled (list : List α) (nil : β) (cons : α → β → β) : β := list.foldr cons nil
+
+@[simp] theorem fold_nil (nil : β) (cons : α → β → β) : fold [] nil cons = nil := rfl
+
+@[simp] theorem fold_cons (head : α) (tail : List α) (nil : β) (cons : α → β → β) :
+    fold (head :: tail) nil cons = cons head (fold tail nil cons) := rfl
+
+@[csimp] theorem fold_eq_foldCompiled : @fold = @foldCompiled := by
+  funext _ _ list nil cons
+  induction list with
+  | nil => rfl
+  | cons head tail ih => exact congrArg (cons head) ih
+
+end Steering.Packed
