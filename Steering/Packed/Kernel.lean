@@ -74,4 +74,30 @@ noncomputable def fold (list : List α) (nil : β) (cons : α → β → β) : �
   | nil => rfl
   | cons head tail ih => exact congrArg (cons head) ih
 
+/-- `List.drop`, in a form whose steps the kernel shares between all uses on one list. -/
+noncomputable def after (list : List α) (n : Nat) : List α :=
+  Nat.rec list (fun _ rest => List.rec [] (fun _ tail _ => tail) rest) n
+
+/-- What compiled code runs in place of `after`. -/
+@[inline] def afterCompiled (list : List α) (n : Nat) : List α := list.drop n
+
+theorem after_eq_drop (list : List α) (n : Nat) : after list n = list.drop n := by
+  induction n with
+  | zero => rfl
+  | succ n ih =>
+    rw [← List.tail_drop, ← ih]
+    show List.rec (motive := fun _ => List α) _ _ (after list n) = _
+    cases after list n <;> rfl
+
+@[csimp] theorem after_eq_afterCompiled : @after = @afterCompiled := by
+  funext _ list n; exact after_eq_drop list n
+
+/-- `List.reverse`. -/
+def reversed (list : List α) : List α := fold list (fun done => done) (fun a rest done => rest (a :: done)) []
+
+@[simp] theorem reversed_eq (list : List α) : reversed list = list.reverse := by
+  suffices ∀ done, fold list (fun done => done) (fun a rest done => rest (a :: done)) done =
+    list.reverse ++ done by simpa [reversed] using this []
+  induction list <;> simp_all
+
 end Steering.Packed
