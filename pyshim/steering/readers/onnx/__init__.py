@@ -1,0 +1,1 @@
+"""ONNX graphs as blocks, checked against onnxruntime on every load."""
