@@ -29,7 +29,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = list(known)
-    if nearest := get_close_matches(name.lower(), names, n=1) or get_close_matches(name, names, n=1):
+    if nearest := get_close_matches(name.lower(), names, n=1) or get_close_matches(
+        name, names, n=1
+    ):
         return f"did you mean `{nearest[0]}`?"
     return "expected one of " + ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Integral, Real
 
-MAX_DIGITS = 1100
-"""The longest numeral and the largest exponent; every double can be written out within it."""
+MAX_DIGITS = 1000
+"""The longest numeral and the largest exponent."""
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?", re.ASCII)
 _FRACTION = re.compile(r"([+-]?\d+)\s*/\s*(\d+)", re.ASCII)
@@ -28,7 +29,7 @@ class Exact(str):
         if isinstance(typed, Integral) and int(typed).bit_length() > 3 * MAX_DIGITS:
             raise ValueError(f"a number is longer than the limit of {MAX_DIGITS} digits")
         text = str(typed).strip().replace("\N{MINUS SIGN}", "-")
-        if len(text) > 2 * MAX_DIGITS:
+        if len(text) > MAX_DIGITS:
             raise ValueError(f"a number is longer than the limit of {MAX_DIGITS} digits")
         if fraction := _FRACTION.fullmatch(text):
             if int(fraction[2]) == 0:
@@ -44,13 +45,17 @@ class Exact(str):
     @classmethod
     def stored(cls, value: float) -> Exact:
         """A finite floating-point number at its binary value."""
-        return cls(format(Decimal(float(value)), "f"))
+        decimal = format(Decimal(float(value)), "f")
+        numerator, denominator = float(value).as_integer_ratio()
+        return cls(min(decimal, f"{numerator}/{denominator}", key=len))
 
     @property
     def ratio(self) -> tuple[int, int]:
         """A numerator and a positive denominator."""
         numerator, _, denominator = self.partition("/")
-        return (int(numerator), int(denominator)) if denominator else Decimal(self).as_integer_ratio()
+        return (
+            (int(numerator), int(denominator)) if denominator else Decimal(self).as_integer_ratio()
+        )
 
     @property
     def sign(self) -> int:
@@ -67,3 +72,8 @@ class Exact(str):
         """The nearest double, for display and plots."""
         numerator, denominator = self.ratio
         return float(Decimal(numerator) / denominator)
+
+
+def exact_numbers(numbers: Iterable[Exact | float]) -> list[Exact]:
+    """Typed numbers as they are, and stored ones at their binary values."""
+    return [number if isinstance(number, Exact) else Exact.stored(number) for number in numbers]

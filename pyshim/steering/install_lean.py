@@ -1,0 +1,20 @@
+"""Installs conda-forge's Lean: `install_lean.py VERSION PREFIX`."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def install_lean(version: str, prefix: str) -> None:
+    records = await solve(
+        ["conda-forge"], [f"lean4 =={version}"], virtual_packages=VirtualPackage.detect()
+    )
+    await install(records, prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(install_lean(*sys.argv[1:]))
+    except Exception as error:
+        sys.exit(str(error))
