@@ -1,0 +1,1 @@
+"""Observations, never verdicts: contrast sets, language models, sweeps and plots."""
