@@ -26,7 +26,9 @@ class Arm:
     @property
     def name(self) -> str:
         """A name for its file."""
-        return f"{self.setting}-{self.direction}-{'rotate' if self.rotates else 'add'}-{self.centre}"
+        return (
+            f"{self.setting}-{self.direction}-{'rotate' if self.rotates else 'add'}-{self.centre}"
+        )
 
 
 def layer_weights(centre: int, depth: int) -> dict[int, float]:
@@ -45,11 +47,15 @@ def source_layer(centre: int, depth: int) -> int:
     return round((centre - measures.REPORT_SOURCE_OFFSET) * depth / measures.REPORT_DEPTH)
 
 
-def steer(hidden: torch.Tensor, unit: torch.Tensor, alpha: torch.Tensor, *, rotates: bool) -> torch.Tensor:
+def steer(
+    hidden: torch.Tensor, unit: torch.Tensor, alpha: torch.Tensor, *, rotates: bool
+) -> torch.Tensor:
     """cos α·h + (sin α + β)·v, where v is the unit direction at the length of h. Addition drops the cosine."""
     h, alpha = hidden.float(), alpha[:, None, None]
     v = unit[:, None, :] * h.norm(dim=-1, keepdim=True)
-    return ((alpha.cos() * h if rotates else h) + (alpha.sin() + measures.BETA_PER_ALPHA * alpha) * v).to(hidden.dtype)
+    return (
+        (alpha.cos() * h if rotates else h) + (alpha.sin() + measures.BETA_PER_ALPHA * alpha) * v
+    ).to(hidden.dtype)
 
 
 class Prompts:
@@ -59,24 +65,31 @@ class Prompts:
         self.model = model
         system = {"role": "system", "content": measures.SYSTEM_PROMPT}
         chats = [[system, {"role": "user", "content": prompt}] for prompt in prompts]
-        batch = model.padded(model.tokenizer.apply_chat_template(chats, add_generation_prompt=True)["input_ids"])
+        batch = model.padded(
+            model.tokenizer.apply_chat_template(chats, add_generation_prompt=True)["input_ids"]
+        )
         self._last, self._mask = batch["input_ids"][:, -1:], batch["attention_mask"][:, :-1]
         before = {key: value[:, :-1] for key, value in batch.items()}
-        self._cache = model.model(**before, use_cache=True, logits_to_keep=1).past_key_values
+        self._cache = model.model(**before, use_cache=True, logits_to_keep=1).cache
 
     def _edits(self, arm: Arm, units: torch.Tensor, alphas: torch.Tensor) -> dict[int, Edit]:
         def edit(weight: float) -> Edit:
             return lambda hidden: steer(hidden, units, weight * alphas, rotates=arm.rotates)
 
-        return {layer: edit(weight) for layer, weight in layer_weights(arm.centre, len(self.model.blocks)).items()}
+        return {
+            layer: edit(weight)
+            for layer, weight in layer_weights(arm.centre, len(self.model.blocks)).items()
+        }
 
     def _continue(self, tokens: torch.Tensor, mask: torch.Tensor, cache: Any) -> torch.Tensor:
         """Log-probabilities after each of the tokens; the mask covers the cache and them."""
         positions = mask.cumsum(1)[:, -tokens.shape[1] :] - 1
-        result = self.model.model(tokens, attention_mask=mask, position_ids=positions, past_key_values=cache)
+        result = self.model.model(tokens, attention_mask=mask, position_ids=positions, cache=cache)
         return torch.log_softmax(result.logits, -1, dtype=torch.float32)
 
-    def generate(self, arm: Arm, units: torch.Tensor, alphas: tuple[float, ...], length: int) -> list[dict[str, Any]]:
+    def generate(
+        self, arm: Arm, units: torch.Tensor, alphas: tuple[float, ...], length: int
+    ) -> list[dict[str, Any]]:
         """The greedy answer to each prompt at each α, all in one batch."""
         prompts = torch.arange(len(self._last)).repeat(len(alphas))
         strengths = torch.tensor(alphas).repeat_interleave(len(self._last))
@@ -92,7 +105,9 @@ class Prompts:
             mask = torch.nn.functional.pad(mask, (0, 1), value=1)
             with self.model.edited(self._edits(arm, units[prompts[rows]], strengths[rows])):
                 best, tokens = self._continue(tokens, mask, cache).max(-1)
-            for row, token, logarithm in zip(rows.tolist(), tokens[:, 0].tolist(), best[:, 0].tolist(), strict=True):
+            for row, token, logarithm in zip(
+                rows.tolist(), tokens[:, 0].tolist(), best[:, 0].tolist(), strict=True
+            ):
                 answers[row]["tokens"].append(token)
                 answers[row]["surprise"] -= logarithm
             going = torch.nonzero(tokens[:, 0] != self.model.tokenizer.eos_token_id)[:, 0]
@@ -108,10 +123,14 @@ class Prompts:
 
     def _forced(self, answers: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """Log-probabilities along one given answer for each prompt, its tokens, and each token's share of it."""
-        tokens = torch.nn.utils.rnn.pad_sequence([torch.tensor(answer) for answer in answers], batch_first=True)
+        tokens = torch.nn.utils.rnn.pad_sequence(
+            [torch.tensor(answer) for answer in answers], batch_first=True
+        )
         lengths = torch.tensor([len(answer) for answer in answers])[:, None]
         mask = torch.nn.functional.pad(self._mask, (0, tokens.shape[1]), value=1)
-        logarithms = self._continue(torch.cat([self._last, tokens[:, :-1]], 1), mask, copy.deepcopy(self._cache))
+        logarithms = self._continue(
+            torch.cat([self._last, tokens[:, :-1]], 1), mask, copy.deepcopy(self._cache)
+        )
         return logarithms, tokens, (torch.arange(tokens.shape[1]) < lengths) / lengths
 
     def perplexities(self, answers: list[list[int]]) -> list[float]:
@@ -119,7 +138,9 @@ class Prompts:
         logarithms, tokens, shares = self._forced(answers)
         return (-(logarithms.gather(2, tokens[..., None])[..., 0] * shares).sum(1)).exp().tolist()
 
-    def output_curvatures(self, arm: Arm, units: torch.Tensor, answers: list[list[int]]) -> list[float]:
+    def output_curvatures(
+        self, arm: Arm, units: torch.Tensor, answers: list[list[int]]
+    ) -> list[float]:
         """κ in KL ≈ κα²/2, for the next-token distributions along each unsteered answer."""
         plain, _, shares = self._forced(answers)
         total = torch.zeros(len(answers))

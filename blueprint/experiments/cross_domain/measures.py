@@ -71,4 +71,8 @@ def on_topic(text: str, terms: list[str]) -> bool:
 
 def style(text: str, name: str) -> float:
     """The style's markers per hundred words."""
-    return 100 * len(re.findall(_MARKERS[name], text.lower().replace("’", "'"))) / max(len(words(text)), 1)
+    return (
+        100
+        * len(re.findall(_MARKERS[name], text.lower().replace("’", "'")))
+        / max(len(words(text)), 1)
+    )

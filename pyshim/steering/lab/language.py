@@ -49,21 +49,31 @@ class LanguageModel:
     """A causal language model, a text classifier or a bare encoder. Layer k is the output of the k-th block."""
 
     def __init__(self, recipe: Recipe) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
             folder = self._load(recipe)
         except (OSError, ValueError) as error:
-            raise InputError(recipe.model, None, f"cannot be loaded: {str(error).splitlines()[0]}") from error
+            raise InputError(
+                recipe.model, None, f"cannot be loaded: {str(error).splitlines()[0]}"
+            ) from error
         depth = self.model.config.get_text_config().num_hidden_layers
-        lists = [m for m in self.model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
+        lists = [
+            m
+            for m in self.model.modules()
+            if isinstance(m, torch.nn.ModuleList) and len(m) == depth
+        ]
         if not lists:
-            raise InputError(recipe.model, None, f"has no list of {depth} blocks to read activations from")
+            raise InputError(
+                recipe.model, None, f"has no list of {depth} blocks to read activations from"
+            )
         self.blocks = lists[0]
         self.recipe = self._frozen(recipe, folder)
 
     def _load(self, recipe: Recipe) -> Path:
-        found = transformers.utils.cached_file(recipe.model, "config.json", revision=recipe.revision)
+        found = transformers.utils.cached_file(
+            recipe.model, "config.json", revision=recipe.revision
+        )
         source: dict[str, Any] = {"revision": recipe.revision, "trust_remote_code": False}
         config = transformers.AutoConfig.from_pretrained(recipe.model, **source)
         if config.is_encoder_decoder:
@@ -73,8 +83,14 @@ class LanguageModel:
         self.classifier = architecture.endswith("SequenceClassification")
         kind: Any = transformers.AutoModel
         if self.causal or self.classifier:
-            kind = transformers.AutoModelForCausalLM if self.causal else transformers.AutoModelForSequenceClassification
-        self.model: Any = kind.from_pretrained(recipe.model, dtype=recipe.dtype, use_safetensors=True, **source).eval()
+            kind = (
+                transformers.AutoModelForCausalLM
+                if self.causal
+                else transformers.AutoModelForSequenceClassification
+            )
+        self.model: Any = kind.from_pretrained(
+            recipe.model, dtype=recipe.dtype, use_safetensors=True, **source
+        ).eval()
         self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(recipe.model, **source)
         return Path(str(found)).parent
 
@@ -102,7 +118,9 @@ class LanguageModel:
         )
         for key in ("chat_template", "weights_sha256", "tokenizer_sha256"):
             if asdict(asked)[key] not in (None, asdict(found)[key]):
-                raise InputError(asked.model, key, "has changed since the direction was made; make it again")
+                raise InputError(
+                    asked.model, key, "has changed since the direction was made; make it again"
+                )
         return found
 
     def token_count(self, text: str) -> int:
@@ -116,12 +134,16 @@ class LanguageModel:
             text = self.tokenizer.decode(tokens[: self.recipe.max_tokens])
         if self.recipe.chat:
             turn = [{"role": "user", "content": text}]
-            text = self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
+            text = self.tokenizer.apply_chat_template(
+                turn, add_generation_prompt=True, tokenize=False
+            )
         return list(self.tokenizer(text, add_special_tokens=not self.recipe.chat).input_ids)
 
     def padded(self, sequences: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
         """A batch. A causal model's is padded on the left, so that every text ends at the last position."""
-        tokens = torch.full((len(sequences), max(map(len, sequences))), self.tokenizer.pad_token_id or 0)
+        tokens = torch.full(
+            (len(sequences), max(map(len, sequences))), self.tokenizer.pad_token_id or 0
+        )
         mask = torch.zeros_like(tokens)
         for row, sequence in enumerate(sequences):
             place = slice(-len(sequence), None) if self.causal else slice(len(sequence))
@@ -134,7 +156,9 @@ class LanguageModel:
         """Passes the output of each of these layers through its edit."""
 
         def hook(edit: Edit) -> Callable[..., Any]:
-            return lambda _, __, out: (edit(out[0]), *out[1:]) if isinstance(out, tuple) else edit(out)
+            return lambda _, __, out: (
+                (edit(out[0]), *out[1:]) if isinstance(out, tuple) else edit(out)
+            )
 
         with ExitStack() as stack:
             for layer, edit in edits.items():
@@ -172,7 +196,10 @@ class LanguageModel:
             pooled.append(torch.einsum("bp,bpw->bw", shares, hidden.float()))
             return hidden
 
-        with torch.inference_mode(), self.edited(dict.fromkeys(range(1, len(self.blocks) + 1), record)):
+        with (
+            torch.inference_mode(),
+            self.edited(dict.fromkeys(range(1, len(self.blocks) + 1), record)),
+        ):
             self.model(**batch)
         return torch.stack(pooled, dim=1).numpy()
 
@@ -180,16 +207,29 @@ class LanguageModel:
         """Of the shape (text, layer, width), where layer k is at index k − 1."""
         return _in_order(list(self.activation_batches(texts)))
 
-    def log_probabilities(self, texts: Sequence[str], layer: int = 1, shift: Floats | None = None) -> Floats:
+    def log_probabilities(
+        self, texts: Sequence[str], layer: int = 1, shift: Floats | None = None
+    ) -> Floats:
         """Of the next token or of each class, with `shift` added to the layer at every position."""
         if not (self.causal or self.classifier):
-            raise InputError(self.recipe.model, None, "has no outputs; use a causal model or a text classifier")
-        edits = {} if shift is None else {layer: lambda hidden: hidden + torch.as_tensor(shift).to(hidden.dtype)}
+            raise InputError(
+                self.recipe.model, None, "has no outputs; use a causal model or a text classifier"
+            )
+        edits = (
+            {}
+            if shift is None
+            else {layer: lambda hidden: hidden + torch.as_tensor(shift).to(hidden.dtype)}
+        )
         results = []
         with torch.inference_mode(), self.edited(edits):
             for rows, batch in self._batches(texts):
                 logits = self.model(**batch).logits
-                results.append((rows, (logits[:, -1] if self.causal else logits).float().log_softmax(-1).numpy()))
+                results.append(
+                    (
+                        rows,
+                        (logits[:, -1] if self.causal else logits).float().log_softmax(-1).numpy(),
+                    )
+                )
         return _in_order(results)
 
     def output_index(self, answer: str) -> int:
@@ -198,7 +238,9 @@ class LanguageModel:
             return int(self.tokenizer(answer, add_special_tokens=False).input_ids[0])
         classes = {name.lower(): index for index, name in self.model.config.id2label.items()}
         if answer.lower() not in classes:
-            raise InputError(None, "--answers", f"`{answer}` is not one of the classes {', '.join(classes)}")
+            raise InputError(
+                None, "--answers", f"`{answer}` is not one of the classes {', '.join(classes)}"
+            )
         return int(classes[answer.lower()])
 
 

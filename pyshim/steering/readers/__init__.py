@@ -55,7 +55,9 @@ def read_model(
     if suffix not in (".onnx", ".json"):
         raise InputError(path, None, "a model is an .onnx, .safetensors, .npz or .json file")
     if layers or heads or layout:
-        raise InputError(path, "network", "is only for state dicts, and this file has its own graph")
+        raise InputError(
+            path, "network", "is only for state dicts, and this file has its own graph"
+        )
     if suffix == ".json":
         from steering.readers.json_model import read_json_model
 

@@ -75,7 +75,9 @@ def read_json(path: Path) -> Any:
 
     text = read_text(path)
     try:
-        return json.loads(text, parse_float=Exact.parse, parse_int=Exact.parse, object_pairs_hook=unique)
+        return json.loads(
+            text, parse_float=Exact.parse, parse_int=Exact.parse, object_pairs_hook=unique
+        )
     except json.JSONDecodeError as error:
         raise Unreadable(f"is not JSON: {error}") from error
     except ValueError as error:
@@ -111,11 +113,15 @@ def read_tensors(path: Path, data: bytes) -> dict[str, Stored]:
         loaded = np.load(io.BytesIO(data), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return {"": Stored(loaded, loaded.dtype.name)}
-        check_count(sum(entry.file_size for entry in loaded.zip.infolist()), MAX_BINARY_BYTES, "bytes")
+        check_count(
+            sum(entry.file_size for entry in loaded.zip.infolist()), MAX_BINARY_BYTES, "bytes"
+        )
         arrays = {name: np.asarray(loaded[name]) for name in loaded.files}
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         if "allow_pickle" in str(error):
-            raise Unreadable("holds pickled objects; save plain arrays, as np.savez(file, **arrays)") from error
+            raise Unreadable(
+                "holds pickled objects; save plain arrays, as np.savez(file, **arrays)"
+            ) from error
         raise Unreadable(f"cannot be read as NumPy arrays: {error}") from error
     return {name: Stored(array, array.dtype.name) for name, array in arrays.items()}
 
@@ -153,7 +159,9 @@ def stored_numbers(array: NDArray[Any], name: str = "the array") -> Numbers:
     finite = np.isfinite(array)
     if not finite.all():
         place = np.argwhere(~finite)[0].tolist()
-        raise Unreadable(f"{name} holds {'NaN' if np.isnan(array[*place]) else 'infinity'} at {place}")
+        raise Unreadable(
+            f"{name} holds {'NaN' if np.isnan(array[*place]) else 'infinity'} at {place}"
+        )
     return array.astype(np.float64 if array.itemsize == 8 else np.float32, copy=False)
 
 
@@ -164,7 +172,9 @@ def as_numbers(value: Any) -> Numbers:
     """
     if hasattr(value, "detach"):
         value = value.detach().cpu()
-        value = (value.float() if value.is_floating_point() and value.element_size() < 4 else value).numpy()
+        value = (
+            value.float() if value.is_floating_point() and value.element_size() < 4 else value
+        ).numpy()
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "OU":
         return stored_numbers(np.asarray(value))
     try:
@@ -185,4 +195,6 @@ def as_numbers(value: Any) -> Numbers:
 
 def narrowest(types: set[str]) -> str:
     """The least precise of the floating-point types."""
-    return next((name for name in ("bfloat16", "float16", "float32", "float64") if name in types), "exact")
+    return next(
+        (name for name in ("bfloat16", "float16", "float32", "float64") if name in types), "exact"
+    )

@@ -36,7 +36,9 @@ class Built(NamedTuple):
     def site(self, neurons: Neurons, name: str) -> Site | str:
         """The site of a whole value, or the reason why it is none."""
         value = self.numbers.get(int(neurons.flat[0]) >> INDEX_BITS)
-        return f"no output depends on `{name}`" if value is None else Site(value, neurons.size, name)
+        return (
+            f"no output depends on `{name}`" if value is None else Site(value, neurons.size, name)
+        )
 
 
 def values_in(neurons: Neurons) -> list[int]:
@@ -61,12 +63,16 @@ class Builder:
         """The number that the next block will get."""
         return len(self._widths)
 
-    def zeros(self, rows: int, columns: int, dtype: np.dtype[np.generic] | type = np.float32) -> Numbers:
+    def zeros(
+        self, rows: int, columns: int, dtype: np.dtype[np.generic] | type = np.float32
+    ) -> Numbers:
         """A matrix to fill in, refused before it is allocated if it is too large."""
         check_count(rows * columns, MAX_WEIGHTS, "weights in one matrix")
         self._allocated += rows * columns
         if self._allocated > 4 * MAX_WEIGHTS:
-            raise Unreadable(f"written out, the matrices are past the limit of {MAX_WEIGHTS:,} weights")
+            raise Unreadable(
+                f"written out, the matrices are past the limit of {MAX_WEIGHTS:,} weights"
+            )
         return np.zeros((rows, columns), dtype)
 
     def emit(self, block: Block, shape: Sequence[int]) -> Neurons:
@@ -100,14 +106,18 @@ class Builder:
         """The matrix, with one row per output, applied along the last axis."""
         height, width = matrix.shape
         if width != neurons.shape[-1]:
-            raise Unreadable(f"a matrix with {width} inputs is applied to {neurons.shape[-1]} values")
+            raise Unreadable(
+                f"a matrix with {width} inputs is applied to {neurons.shape[-1]} values"
+            )
         copies = prod(neurons.shape[:-1])
         if copies > 1:
             repeated = self.zeros(copies * height, copies * width, matrix.dtype)
             each = np.arange(copies)
             repeated.reshape(copies, height, copies, width)[each, :, each] = matrix
             matrix = repeated
-        block = Block(tuple(self._columns(matrix, neurons.ravel())), np.zeros(len(matrix), np.float32))
+        block = Block(
+            tuple(self._columns(matrix, neurons.ravel())), np.zeros(len(matrix), np.float32)
+        )
         return self.emit(block, (*neurons.shape[:-1], height))
 
     def scale(self, neurons: Neurons, factors: Numbers, *, reciprocal: bool = False) -> Neurons:
@@ -134,7 +144,9 @@ class Builder:
         first = self._sum(left)
         second = self._sum(right, biased=not first.bias.any())
         sign = -1 if subtract else 1
-        terms = first.terms + tuple(term._replace(weights=sign * term.weights) for term in second.terms)
+        terms = first.terms + tuple(
+            term._replace(weights=sign * term.weights) for term in second.terms
+        )
         bias = first.bias if first.bias.any() else sign * second.bias
         return self.emit(Block(terms, bias), left.shape)
 
@@ -161,7 +173,9 @@ class Builder:
         live = sorted(self._ancestors(self._whole(joined) or self._copy(joined)) | {0})
         numbers = {value: number for number, value in enumerate(live)}
         blocks = tuple(
-            block._replace(terms=tuple(term._replace(source=numbers[term.source]) for term in block.terms))
+            block._replace(
+                terms=tuple(term._replace(source=numbers[term.source]) for term in block.terms)
+            )
             for block in (self._blocks[value] for value in live[1:])
         )
         check_size(blocks)
@@ -227,7 +241,9 @@ class Builder:
         bias = np.zeros(neurons.size)
         matrices: dict[tuple[int, int], Numbers] = {}
         for value in values_in(neurons):
-            if value not in self._kept and any(term.reciprocal for term in self._blocks[value].terms):
+            if value not in self._kept and any(
+                term.reciprocal for term in self._blocks[value].terms
+            ):
                 self._kept.add(value)  # only a diagonal can divide
             block = self._definition(value, biased=biased)
             rows = np.flatnonzero(neurons >> INDEX_BITS == value)
@@ -247,4 +263,6 @@ class Builder:
 def check_size(blocks: Sequence[Block]) -> None:
     """Refuses a network that is too deep or too large."""
     check_count(len(blocks), MAX_BLOCKS, "blocks")
-    check_count(sum(term.weights.size for block in blocks for term in block.terms), MAX_WEIGHTS, "weights")
+    check_count(
+        sum(term.weights.size for block in blocks for term in block.terms), MAX_WEIGHTS, "weights"
+    )

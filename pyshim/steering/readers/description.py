@@ -26,9 +26,13 @@ class Description:
             "input_shape": list(model.input_shape),
             "weights": model.weight_count,
             "precision": model.precision,
-            "layers": [{"layer": k, "name": site.name, "width": site.width} for k, site in enumerate(model.layers)],
+            "layers": [
+                {"layer": k, "name": site.name, "width": site.width}
+                for k, site in enumerate(model.layers)
+            ],
             "sites": [
-                {"name": name, "layer": layers.get(name), **about._asdict()} for name, about in model.names.items()
+                {"name": name, "layer": layers.get(name), **about._asdict()}
+                for name, about in model.names.items()
             ],
             "outputs": [output._asdict() for output in model.outputs],
             "assumptions": list(model.assumptions),
@@ -38,13 +42,20 @@ class Description:
         model = self.model
         shape = " × ".join(map(str, model.input_shape))
         sites = [
-            ("" if site["layer"] is None else site["layer"], site["width"], site["operator"], site["name"])
-            + (", ".join(site["modules"]),)
+            (
+                "" if site["layer"] is None else site["layer"],
+                site["width"],
+                site["operator"],
+                site["name"],
+                ", ".join(site["modules"]),
+            )
             for site in self.json()["sites"]
         ]
         outputs = [
             (
-                f"{output.offset}–{output.offset + output.width - 1}" if output.width > 1 else output.offset,
+                f"{output.offset}–{output.offset + output.width - 1}"
+                if output.width > 1
+                else output.offset,
                 output.width,
                 output.name,
                 f'logits before {output.final}; needs margins = "logits"' if output.final else "",
@@ -63,7 +74,12 @@ class Description:
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Aligned columns, less the empty ones, with control characters in names made visible."""
-    cells = [[text if text.isprintable() else repr(text) for text in map(str, row)] for row in (header, *rows)]
+    cells = [
+        [text if text.isprintable() else repr(text) for text in map(str, row)]
+        for row in (header, *rows)
+    ]
     columns = [column for column in zip(*cells, strict=True) if any(column[1:])]
     widths = [max(map(len, column)) for column in columns]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True))
+    return "\n".join(
+        "  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)
+    )

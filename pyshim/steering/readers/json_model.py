@@ -50,7 +50,9 @@ def read_json_model(path: Path, wanted: set[str]) -> Model:
             else:
                 inputs = inputs or _declared_inputs(document)
                 width = len(blocks[-1].bias) if blocks else inputs
-                blocks.append(Block((Term(len(blocks), np.ones(width)),), np.zeros(width), relu=True))
+                blocks.append(
+                    Block((Term(len(blocks), np.ones(width)),), np.zeros(width), relu=True)
+                )
             site = Site(len(blocks), len(blocks[-1].bias), name)
             names[name] = Name(site.width, kind.capitalize())
             if name in wanted:
@@ -62,7 +64,9 @@ def read_json_model(path: Path, wanted: set[str]) -> Model:
         if not blocks:
             raise Unreadable("has no layers")
         if "input_dim" in document and _declared_inputs(document) != inputs:
-            raise Unreadable(f"input_dim is {document['input_dim']}, and the first layer takes {inputs} inputs")
+            raise Unreadable(
+                f"input_dim is {document['input_dim']}, and the first layer takes {inputs} inputs"
+            )
         check_size(blocks)
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
     source = Site(0, inputs, "input")
@@ -98,10 +102,14 @@ def _linear(layer: dict[str, Any], earlier: list[Block]) -> Block:
     if weights.ndim != 2 or weights.size == 0:
         raise Unreadable("weights is a list of rows, one for each output")
     if earlier and weights.shape[1] != len(earlier[-1].bias):
-        raise Unreadable(f"takes {weights.shape[1]} inputs, and the layer before gives {len(earlier[-1].bias)}")
+        raise Unreadable(
+            f"takes {weights.shape[1]} inputs, and the layer before gives {len(earlier[-1].bias)}"
+        )
     bias = np.zeros(len(weights)) if layer.get("bias") is None else _array(layer, "bias")
     if bias.shape != (len(weights),):
-        raise Unreadable(f"has {len(weights)} rows of weights, and a bias of the shape {list(bias.shape)}")
+        raise Unreadable(
+            f"has {len(weights)} rows of weights, and a bias of the shape {list(bias.shape)}"
+        )
     return Block((Term(len(earlier), weights),), bias)
 
 

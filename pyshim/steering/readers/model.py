@@ -106,7 +106,9 @@ class Model:
         if isinstance(found, Site):
             return found
         known = [name for tensor, about in self.names.items() for name in (*about.modules, tensor)]
-        raise LookupError(found or f"no tensor or module is named `{layer}`; {suggestion(layer, known)}")
+        raise LookupError(
+            found or f"no tensor or module is named `{layer}`; {suggestion(layer, known)}"
+        )
 
     def job(self, put: Callable[[Numbers], object]) -> dict[str, Any]:
         """The network as the engine reads it, where `put` writes down a flat array."""
@@ -114,10 +116,18 @@ class Model:
         def written(term: Term) -> dict[str, Any]:
             if term.weights.ndim == 2:
                 return {"source": term.source, "dense": put(term.weights.ravel())}
-            return {"source": term.source, "diagonal": put(term.weights), "reciprocal": term.reciprocal}
+            return {
+                "source": term.source,
+                "diagonal": put(term.weights),
+                "reciprocal": term.reciprocal,
+            }
 
         blocks = [
-            {"terms": [written(term) for term in block.terms], "bias": put(block.bias), "relu": block.relu}
+            {
+                "terms": [written(term) for term in block.terms],
+                "bias": put(block.bias),
+                "relu": block.relu,
+            }
             for block in self.blocks
         ]
         return {"inputs": self.inputs, "blocks": blocks}

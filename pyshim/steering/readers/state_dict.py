@@ -9,13 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steering.errors import suggestion
-from steering.readers.arrays import Numbers, Stored, blaming, narrowest, read_bytes, read_tensors, stored_numbers
+from steering.readers.arrays import (
+    Numbers,
+    Stored,
+    blaming,
+    narrowest,
+    read_bytes,
+    read_tensors,
+    stored_numbers,
+)
 from steering.readers.builder import Builder, Neurons
 from steering.readers.limits import Unreadable
 from steering.readers.model import Model, Name, Output
 
 # `fc1.weight`, `dense/kernel:0`, `W1`, `layer0_bias`, `weights_2`
-_PARAMETER = re.compile(r"(?:(.*)[./_])?(weights?|kernel|w|bias|biases|b)(?:[._]?(\d+))?(?::0)?", re.I)
+_PARAMETER = re.compile(
+    r"(?:(.*)[./_])?(weights?|kernel|w|bias|biases|b)(?:[._]?(\d+))?(?::0)?", re.I
+)
 _NORMALISATION = ("running_mean", "running_var", "moving_mean", "num_batches_tracked")
 
 
@@ -27,7 +37,11 @@ class Linear(NamedTuple):
 
 
 def read_state_dict(
-    path: Path, sites: set[str], layers: Sequence[str] | None, heads: Sequence[str] | None, layout: str | None
+    path: Path,
+    sites: set[str],
+    layers: Sequence[str] | None,
+    heads: Sequence[str] | None,
+    layout: str | None,
 ) -> Model:
     """The network in a .safetensors or .npz file, arranged as `[network]` says."""
     with blaming(path):
@@ -45,22 +59,32 @@ def read_state_dict(
             trunk = [name for prefix in layers for name in _under(prefix, modules)]
         for name in modules:
             if name not in trunk and name not in in_heads:
-                raise Unreadable(f"the tensor `{modules[name].weight}` is unused: no layer or head names it")
+                raise Unreadable(
+                    f"the tensor `{modules[name].weight}` is unused: no layer or head names it"
+                )
         if len(branches) < len(heads or ()) or len(set(trunk + in_heads)) < len(trunk + in_heads):
             raise Unreadable("a module is named twice in `layers` and `heads`")
     with blaming(path):
         if layout is None and any("kernel" in module.weight for module in modules.values()):
-            raise Unreadable('kernels are usually stored [in, out]; say which with layout = "in_out" or "out_in"')
-        chain = _Chain(tensors, modules, sites, transposed=layout == "in_out", first=(trunk + in_heads)[0])
+            raise Unreadable(
+                'kernels are usually stored [in, out]; say which with layout = "in_out" or "out_in"'
+            )
+        chain = _Chain(
+            tensors, modules, sites, transposed=layout == "in_out", first=(trunk + in_heads)[0]
+        )
         shared = chain.run(trunk, chain.builder.input, last_relu=bool(branches))
-        results = {head: chain.run(branch, shared, last_relu=False) for head, branch in branches.items()}
+        results = {
+            head: chain.run(branch, shared, last_relu=False) for head, branch in branches.items()
+        }
         results = results or {trunk[-1] or "output": shared}
         built = chain.builder.finish(results.values(), "input")
     outputs, offset = [], 0
     for name, neurons in results.items():
         outputs.append(Output(name, offset, neurons.size))
         offset += neurons.size
-    order = " → ReLU → ".join(trunk + ["; ".join(" → ReLU → ".join(b) for b in branches.values())] * bool(branches))
+    order = " → ReLU → ".join(
+        trunk + ["; ".join(" → ReLU → ".join(b) for b in branches.values())] * bool(branches)
+    )
     stored = "[in, out]" if layout == "in_out" else "[out, in]"
     return Model(
         files=(path,),
@@ -73,7 +97,9 @@ def read_state_dict(
         sites={name: built.site(neurons, name) for name, neurons in chain.sites.items()},
         names=chain.names,
         precision=narrowest({tensor.dtype for tensor in tensors.values()}),
-        assumptions=(f"the file has no graph; assumed linear layers stored {stored}, run as {order}",),
+        assumptions=(
+            f"the file has no graph; assumed linear layers stored {stored}, run as {order}",
+        ),
     )
 
 
@@ -81,9 +107,20 @@ class _Chain:
     """Runs modules through a builder, and keeps the sites that were asked for."""
 
     def __init__(
-        self, tensors: dict[str, Stored], modules: dict[str, Linear], wanted: set[str], *, transposed: bool, first: str
+        self,
+        tensors: dict[str, Stored],
+        modules: dict[str, Linear],
+        wanted: set[str],
+        *,
+        transposed: bool,
+        first: str,
     ) -> None:
-        self._tensors, self._modules, self._wanted, self._transposed = tensors, modules, wanted, transposed
+        self._tensors, self._modules, self._wanted, self._transposed = (
+            tensors,
+            modules,
+            wanted,
+            transposed,
+        )
         self.builder = Builder(self._matrix(first).shape[1])
         self.sites: dict[str, Neurons] = {"input": self.builder.input}
         self.names = {"input": Name(self.builder.input.size, "input")}
@@ -96,9 +133,13 @@ class _Chain:
             other = "out_in" if self._transposed else "in_out"
             hint = f'; check `layers` and their order under [network], or try layout = "{other}"'
             if bias is not None and len(bias) != len(matrix):
-                raise Unreadable(f"`{key}` has {len(matrix)} outputs and `{bias_key}` has {len(bias)}{hint}")
+                raise Unreadable(
+                    f"`{key}` has {len(matrix)} outputs and `{bias_key}` has {len(bias)}{hint}"
+                )
             if matrix.shape[1] != neurons.size:
-                raise Unreadable(f"`{key}` takes {matrix.shape[1]} inputs and is given {neurons.size}{hint}")
+                raise Unreadable(
+                    f"`{key}` takes {matrix.shape[1]} inputs and is given {neurons.size}{hint}"
+                )
             neurons = self.builder.apply(matrix, neurons)
             if bias is not None:
                 neurons = self.builder.shift(neurons, bias)
@@ -140,8 +181,14 @@ def _modules(tensors: dict[str, Stored]) -> dict[str, Linear]:
             is_weight = not parts[2].lower().startswith("b")
             name = ".".join(part for part in (parts[1], parts[3]) if part)
         else:
-            hint = "export a model with normalisation to ONNX" if key.endswith(_NORMALISATION) else "remove it"
-            raise Unreadable(f"the tensor `{key}` is unused, as it is no layer's weight or bias; {hint}")
+            hint = (
+                "export a model with normalisation to ONNX"
+                if key.endswith(_NORMALISATION)
+                else "remove it"
+            )
+            raise Unreadable(
+                f"the tensor `{key}` is unused, as it is no layer's weight or bias; {hint}"
+            )
         if is_weight and len(shape) != 2:
             raise Unreadable(
                 f"`{key}` has the shape {list(shape)}, so it is no linear layer's; export the model to ONNX"
@@ -149,7 +196,9 @@ def _modules(tensors: dict[str, Stored]) -> dict[str, Linear]:
         if not is_weight and sum(size != 1 for size in shape) > 1:
             raise Unreadable(f"`{key}` has the shape {list(shape)}, and a bias is a vector")
         if (weights if is_weight else biases).setdefault(name, key) != key:
-            raise Unreadable(f"the tensor `{key}` is unused, as the layer `{name}` already has one like it")
+            raise Unreadable(
+                f"the tensor `{key}` is unused, as the layer `{name}` already has one like it"
+            )
     for name, key in biases.items():
         if name not in weights:
             raise Unreadable(f"the tensor `{key}` is unused, as no weight goes with it")

@@ -23,7 +23,9 @@ def export_module(module: Any, example: Any, folder: Path) -> Path:
     module = copy.deepcopy(module).cpu().eval()
     dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)
     zeros = torch.zeros(as_numbers(example).shape, dtype=dtype)
-    candidates = [zeros, zeros[None]] if zeros.ndim > 1 and len(zeros) == 1 else [zeros[None], zeros]
+    candidates = (
+        [zeros, zeros[None]] if zeros.ndim > 1 and len(zeros) == 1 else [zeros[None], zeros]
+    )
     failures = []
     for candidate in candidates:
         try:

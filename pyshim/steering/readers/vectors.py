@@ -25,8 +25,13 @@ from steering.readers.limits import MAX_WEIGHTS, Unreadable, check_count
 
 _TABLES = (".csv", ".tsv", ".txt")
 _ARRAYS = (".npy", ".npz", ".safetensors")
-_KEYED = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, ('.json', *_TABLES, *_ARRAYS, *PICKLES)))})):(.+)", re.I | re.S)
-_MEANT_AS_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([.,]?\d[\d.,/eE+\- ]*|nan|inf|infinity)|#?n/?a|null|none", re.I)
+_KEYED = re.compile(
+    rf"(.*?(?:{'|'.join(map(re.escape, ('.json', *_TABLES, *_ARRAYS, *PICKLES)))})):(.+)",
+    re.I | re.S,
+)
+_MEANT_AS_NUMBER = re.compile(
+    r"[-+\N{MINUS SIGN}]?([.,]?\d[\d.,/eE+\- ]*|nan|inf|infinity)|#?n/?a|null|none", re.I
+)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -39,7 +44,9 @@ def vector_file(spec: str | PathLike[str], base: Path = Path()) -> tuple[Path, s
     return (base / keyed[1], keyed[2]) if keyed else (base / spec, None)
 
 
-def read_vector(spec: str | PathLike[str], base: Path = Path(), field: str | None = None) -> Numbers:
+def read_vector(
+    spec: str | PathLike[str], base: Path = Path(), field: str | None = None
+) -> Numbers:
     """The numbers in `file` or `file:key`, flattened row by row."""
     return _read_array(spec, base, field).ravel()
 
@@ -65,7 +72,9 @@ def _read_array(spec: str | PathLike[str], base: Path, field: str | None) -> Num
         elif suffix in _TABLES:
             array = _table(read_text(path), key)
         else:
-            raise Unreadable("a vector is a list, or an .npy, .json, .csv, .safetensors or .npz file")
+            raise Unreadable(
+                "a vector is a list, or an .npy, .json, .csv, .safetensors or .npz file"
+            )
         if array.size == 0:
             raise Unreadable("holds no numbers")
         check_count(array.size, MAX_WEIGHTS, "numbers")
@@ -109,7 +118,9 @@ def _rows(text: str) -> tuple[list[Row], str]:
 def _table(text: str, column: str | None) -> Numbers:
     """The numbers in a table, below any title and header; all of them, or one named column."""
     rows, delimiter = _rows(text)
-    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, len(rows) - i)), len(rows))
+    start = next(
+        (i for i, (_, cells) in enumerate(rows) if _is_data(cells, len(rows) - i)), len(rows)
+    )
     header, rows = rows[start - 1][1] if start else [], rows[start:]
     if not rows:
         raise Unreadable("holds no numbers")
@@ -122,7 +133,11 @@ def _table(text: str, column: str | None) -> Numbers:
         rows = [(number, cells[margin + unnamed_index :]) for number, cells in rows]
     commas = [(number, cell) for number, cells in rows for cell in cells if "," in cell]
     if commas and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
-        raise Unreadable("line {}: the comma in {} may mark thousands or decimals; use a point".format(*commas[0]))
+        raise Unreadable(
+            "line {}: the comma in {} may mark thousands or decimals; use a point".format(
+                *commas[0]
+            )
+        )
     decimal_comma = bool(commas) and not any("." in cell for _, cells in rows for cell in cells)
     numbers = []
     for number, cells in rows:
@@ -132,7 +147,9 @@ def _table(text: str, column: str | None) -> Numbers:
                 f"and line {rows[0][0]} has {len(rows[0][1])}"
             )
         try:
-            numbers.append([Exact.parse(cell.replace(",", ".") if decimal_comma else cell) for cell in cells])
+            numbers.append(
+                [Exact.parse(cell.replace(",", ".") if decimal_comma else cell) for cell in cells]
+            )
         except ValueError as error:
             raise Unreadable(f"line {number}: {error}") from error
     return as_numbers(numbers)
@@ -143,6 +160,8 @@ def _is_data(cells: list[str], rows_left: int) -> bool:
     if rows_left > 1 and cells[0] == "" and cells[1:] == [str(i) for i in range(len(cells) - 1)]:
         return False
     if rows_left > 1 and len(cells) > 2 and cells == [str(i) for i in range(len(cells))]:
-        raise Unreadable("the first row, 0, 1, 2, …, may be a header or data; save with header=False")
+        raise Unreadable(
+            "the first row, 0, 1, 2, …, may be a header or data; save with header=False"
+        )
     filled = [cell for cell in cells if cell]
     return 2 * sum(bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in filled) >= len(filled)

@@ -39,7 +39,9 @@ def read_vnnlib(path: str | PathLike[str], model: Model) -> list[Expression]:
                 case [head, *_] if head in _WITHOUT_MEANING:
                     pass
                 case _:
-                    raise Unreadable(f"{_shown(command)} is not supported; use declare-const and assert")
+                    raise Unreadable(
+                        f"{_shown(command)} is not supported; use declare-const and assert"
+                    )
     with blaming(path):
         if not assertions:
             raise Unreadable("asserts nothing")
@@ -69,7 +71,9 @@ def _parse(text: str) -> list[tuple[int, list[Expression]]]:
         elif token[0] == ";":
             continue
         elif not unclosed:
-            raise Unreadable(f"line {line}: `{token:.40}` stands outside any parentheses; a comment starts with `;`")
+            raise Unreadable(
+                f"line {line}: `{token:.40}` stands outside any parentheses; a comment starts with `;`"
+            )
         elif token == ")":
             unclosed.pop()
         else:
@@ -106,7 +110,9 @@ def _formula(formula: Expression, declared: set[str]) -> Expression:
             return ["not", _formula(part, declared)]
         case [str(head), left, right] if head in _RELATIONS:
             return [head, _term(left, declared), _term(right, declared)]
-    raise Unreadable(f"{_shown(formula)} is not supported; use and, or, not, and <=, >=, <, > or = of two terms")
+    raise Unreadable(
+        f"{_shown(formula)} is not supported; use and, or, not, and <=, >=, <, > or = of two terms"
+    )
 
 
 def _term(term: Expression, declared: set[str]) -> Expression:

@@ -30,10 +30,18 @@ def _subtract(node: Node) -> Neurons:
     if node.varies(0):
         return builder.add(node.neurons(0), node.neurons(1), subtract=True)
     subtracted = node.array(1)
-    finals = [node.context.finals[k - 1] if k else None for k in (subtracted >> FINAL_BITS).ravel().tolist()]
-    if all(final and final.operator == "Sigmoid" for final in finals) and (node.weights(0) == 1).all():
+    finals = [
+        node.context.finals[k - 1] if k else None
+        for k in (subtracted >> FINAL_BITS).ravel().tolist()
+    ]
+    if (
+        all(final and final.operator == "Sigmoid" for final in finals)
+        and (node.weights(0) == 1).all()
+    ):
         # scikit-learn's two-class output
-        node.assume("1 − sigmoid(z) is read as sigmoid(−z), so its logit is −z and the two logits differ by 2z")
+        node.assume(
+            "1 − sigmoid(z) is read as sigmoid(−z), so its logit is −z and the two logits differ by 2z"
+        )
         return _left_off(node, "Sigmoid", builder.scale(subtracted & LOGIT_MASK, -_ONE), ())
     return builder.shift(builder.scale(node.neurons(1), -_ONE), node.weights(0))
 
@@ -46,11 +54,15 @@ def _multiply(node: Node) -> Neurons:
 def _product(node: Node, *, transpose_left: bool = False, transpose_right: bool = False) -> Neurons:
     """`left @ right`, where one is a constant matrix or vector."""
     on_left = node.varies(0) or not node.varies(1)
-    x, weights = (node.neurons(0), node.weights(1)) if on_left else (node.neurons(1), node.weights(0))
+    x, weights = (
+        (node.neurons(0), node.weights(1)) if on_left else (node.neurons(1), node.weights(0))
+    )
     transpose_x, transpose_weights = (transpose_left, transpose_right)[:: 1 if on_left else -1]
     x, weights = x.T if transpose_x else x, weights.T if transpose_weights else weights
     if any(size != 1 for size in weights.shape[:-2]):
-        raise Unreadable(f"a stack of matrices, of the shape {list(weights.shape)}, is not supported")
+        raise Unreadable(
+            f"a stack of matrices, of the shape {list(weights.shape)}, is not supported"
+        )
     matrix = weights.reshape(weights.shape[-2:])
     matrix = np.atleast_2d(matrix.T if on_left else matrix)
     if on_left or x.ndim == 1:
@@ -64,7 +76,9 @@ def _product(node: Node, *, transpose_left: bool = False, transpose_right: bool 
 
 def _gemm(node: Node) -> Neurons:
     builder, flags = node.context.builder, node.attributes
-    product = _product(node, transpose_left=bool(flags.get("transA")), transpose_right=bool(flags.get("transB")))
+    product = _product(
+        node, transpose_left=bool(flags.get("transA")), transpose_right=bool(flags.get("transB"))
+    )
     result, beta = builder.scale(product, node.number("alpha", _ONE)), node.number("beta", _ONE)
     if not node.has(2):
         return result
@@ -83,10 +97,13 @@ def _batch_normalization(node: Node) -> Neurons:
         raise Unreadable("is in training mode; call model.eval() before exporting")
     x = node.neurons(0)
     gain, bias, mean, variance = (
-        weights.reshape(weights.shape + (1,) * (x.ndim - 1 - weights.ndim)) for weights in map(node.weights, (1, 2, 3, 4))
+        weights.reshape(weights.shape + (1,) * (x.ndim - 1 - weights.ndim))
+        for weights in map(node.weights, (1, 2, 3, 4))
     )
     epsilon = node.number("epsilon", np.array(1e-5, np.float32))
-    scale = stored_numbers(gain / np.sqrt(variance.astype(np.float64) + epsilon), "scale / √(variance + ε)")
+    scale = stored_numbers(
+        gain / np.sqrt(variance.astype(np.float64) + epsilon), "scale / √(variance + ε)"
+    )
     node.assume("scale / √(variance + ε) was rounded to float64")
     builder = node.context.builder
     return builder.shift(builder.scale(builder.shift(x, -mean), scale), bias)
@@ -94,7 +111,9 @@ def _batch_normalization(node: Node) -> Neurons:
 
 def _scaler(node: Node) -> Neurons:
     builder = node.context.builder
-    return builder.scale(builder.shift(node.neurons(0), -node.number("offset", 0 * _ONE)), node.number("scale", _ONE))
+    return builder.scale(
+        builder.shift(node.neurons(0), -node.number("offset", 0 * _ONE)), node.number("scale", _ONE)
+    )
 
 
 def _cast(node: Node) -> Neurons:
@@ -117,7 +136,9 @@ def _final(node: Node) -> Neurons:
         return _left_off(node, node.operator, logits, ())
     modern = node.context.opset >= 13  # before that, all axes from this one on were taken together
     axis = node.attributes.get("axis", -1 if modern else 1) % logits.ndim
-    return _left_off(node, node.operator, logits, (axis,) if modern else tuple(range(axis, logits.ndim)))
+    return _left_off(
+        node, node.operator, logits, (axis,) if modern else tuple(range(axis, logits.ndim))
+    )
 
 
 ARITHMETIC: dict[str, Callable[[Node], Neurons]] = {
@@ -126,7 +147,9 @@ ARITHMETIC: dict[str, Callable[[Node], Neurons]] = {
     "BatchNormalization": _batch_normalization,
     "Cast": _cast,
     "Conv": windows.convolution,
-    "Div": lambda node: node.context.builder.scale(node.neurons(0), node.weights(1), reciprocal=True),
+    "Div": lambda node: node.context.builder.scale(
+        node.neurons(0), node.weights(1), reciprocal=True
+    ),
     "Gemm": _gemm,
     "GlobalAveragePool": windows.mean,
     "LogSoftmax": _final,

@@ -18,7 +18,7 @@ Array = NDArray[Any]
 
 
 def _divide(a: Array, b: Array) -> Array:
-    return a / b if a.dtype.kind == "f" else np.sign(a) * np.sign(b) * (abs(a) // abs(b))  # type: ignore[no-any-return]
+    return a / b if a.dtype.kind == "f" else np.sign(a) * np.sign(b) * (abs(a) // abs(b))
 
 
 _ELEMENTWISE: dict[str, Callable[..., Array]] = {
@@ -38,7 +38,11 @@ _ELEMENTWISE: dict[str, Callable[..., Array]] = {
 
 def _elementwise(node: Node) -> Array:
     operands = [node.constant(index) for index in range(len(node.inputs))]
-    check_count(prod(np.broadcast_shapes(*(x.shape for x in operands))), MAX_WEIGHTS, "entries in one tensor")
+    check_count(
+        prod(np.broadcast_shapes(*(x.shape for x in operands))),
+        MAX_WEIGHTS,
+        "entries in one tensor",
+    )
     result = np.asarray(_ELEMENTWISE[node.operator](*operands))
     if result.dtype.kind == "f" and node.operator not in ("Neg", "Where"):
         node.assume(f"its constant result was computed in {result.dtype.name}, and so rounded")
@@ -72,7 +76,9 @@ def _cast(node: Node) -> Array:
 
 
 def _shape(node: Node) -> Array:
-    return np.array(node.array(0).shape[node.attributes.get("start") : node.attributes.get("end")], np.int64)
+    return np.array(
+        node.array(0).shape[node.attributes.get("start") : node.attributes.get("end")], np.int64
+    )
 
 
 def _product(node: Node) -> Array:

@@ -51,17 +51,27 @@ class _Graph:
 
     def __init__(self, path: Path, message: Any) -> None:
         self.path, self.message = path, message
-        self.opset = max((s.version for s in message.opset_import if s.domain in ("", "ai.onnx")), default=13)
+        self.opset = max(
+            (s.version for s in message.opset_import if s.domain in ("", "ai.onnx")), default=13
+        )
         if self.opset < _OLDEST_OPSET:
-            raise Unreadable(f"uses operator set {self.opset}; convert it to {_OLDEST_OPSET} or later")
+            raise Unreadable(
+                f"uses operator set {self.opset}; convert it to {_OLDEST_OPSET} or later"
+            )
         self.initializers = {tensor.name: tensor for tensor in message.graph.initializer}
         labels = set(range(2, 10)) | {12, 13}  # the ONNX types of integers, strings and Booleans
-        self.outputs = [out.name for out in message.graph.output if out.type.tensor_type.elem_type not in labels]
+        self.outputs = [
+            out.name for out in message.graph.output if out.type.tensor_type.elem_type not in labels
+        ]
         if not self.outputs:
             raise Unreadable("has only label outputs; export the model's scores too")
         self.nodes = self._needed()
         read = {name for node in self.nodes for name in node.input} | set(self.outputs)
-        inputs = [found for found in message.graph.input if found.name in read and found.name not in self.initializers]
+        inputs = [
+            found
+            for found in message.graph.input
+            if found.name in read and found.name not in self.initializers
+        ]
         self.shapes = {found.name: _input_shape(found) for found in inputs}
         if not self.shapes:
             raise Unreadable("its outputs depend on no input")
@@ -73,7 +83,13 @@ class _Graph:
         self.batch = first_axes.pop() if len(first_axes) == 1 else 1
         types = {found.type.tensor_type.elem_type for found in inputs}
         types |= {tensor.data_type for name, tensor in self.initializers.items() if name in read}
-        types |= {a.i for node in self.nodes if node.op_type == "Cast" for a in node.attribute if a.name == "to"}
+        types |= {
+            a.i
+            for node in self.nodes
+            if node.op_type == "Cast"
+            for a in node.attribute
+            if a.name == "to"
+        }
         self.precision = narrowest({proto.FLOAT_NAMES.get(code, "") for code in types})
 
     def _needed(self) -> list[Any]:
@@ -104,7 +120,9 @@ def _input_shape(declared: Any) -> tuple[int, ...]:
         )
     sizes = [axis.dim_value for axis in tensor.shape.dim]
     if not tensor.HasField("shape") or any(size <= 0 for size in sizes[1:]):
-        raise Unreadable(f"the input `{declared.name}` needs a fixed size on every axis but the first")
+        raise Unreadable(
+            f"the input `{declared.name}` needs a fixed size on every axis but the first"
+        )
     return tuple(max(size, 1) for size in sizes)
 
 
@@ -113,7 +131,9 @@ class _Walk:
 
     def __init__(self, graph: _Graph, sites: set[str], batch: int) -> None:
         self.graph, self.batch = graph, batch
-        self.shapes = {name: (1, *shape[1:]) if batch > 1 else shape for name, shape in graph.shapes.items()}
+        self.shapes = {
+            name: (1, *shape[1:]) if batch > 1 else shape for name, shape in graph.shapes.items()
+        }
         self.builder = Builder(sum(map(prod, self.shapes.values())))
         self.context = Context(self.builder, graph.opset, batch, [], [])
         self.modules = module_outputs(graph.nodes, graph.varying, graph.outputs)
@@ -137,7 +157,9 @@ class _Walk:
         if constant := [name for name in self.graph.outputs if name not in self.neurons]:
             raise Unreadable(f"the output `{constant[0]}` does not depend on the input")
         results = {name: self.neurons[name] for name in self.graph.outputs}
-        built = self.builder.finish((neurons & LOGIT_MASK for neurons in results.values()), ", ".join(self.shapes))
+        built = self.builder.finish(
+            (neurons & LOGIT_MASK for neurons in results.values()), ", ".join(self.shapes)
+        )
         shape, *others = self.shapes.values()
         model = Model(
             files=files,
@@ -147,15 +169,21 @@ class _Walk:
             blocks=built.blocks,
             outputs=self._outputs(results),
             layers=built.layers,
-            sites={name: self._site(name, built) for name, tensors in self.meant.items() if tensors},
+            sites={
+                name: self._site(name, built) for name, tensors in self.meant.items() if tensors
+            },
             names=self._names(),
             precision=self.graph.precision,
             assumptions=tuple(self.context.assumptions + self._input_assumptions()),
         )
-        runtime = Runtime(self.graph.message, self.graph.nodes, self.graph.shapes, self.tensors, self.batch)
+        runtime = Runtime(
+            self.graph.message, self.graph.nodes, self.graph.shapes, self.tensors, self.batch
+        )
         compare(model, built, runtime, self.neurons, self.context.finals)
         plain = not self.context.finals
-        return replace(model, observe=(lambda points: runtime.joined(points, list(results))) if plain else None)
+        return replace(
+            model, observe=(lambda points: runtime.joined(points, list(results))) if plain else None
+        )
 
     def _tensors_meant(self, site: str) -> list[str]:
         """The tensor, module or node of that name."""
@@ -172,13 +200,25 @@ class _Walk:
         return self.tensors.get(name)
 
     def _read(self, message: Any) -> None:
-        name, operator, since = message.name or message.output[0], message.op_type, self.builder.next_value
+        name, operator, since = (
+            message.name or message.output[0],
+            message.op_type,
+            self.builder.next_value,
+        )
         try:
             if message.domain not in _STANDARD_DOMAINS:
                 raise Unreadable(f"operators of the domain {message.domain} are not supported")
             operands = [self._operand(operand) for operand in message.input]
             count = sum(map(bool, message.output))
-            node = Node(name, operator, list(message.input), operands, count, proto.attributes(message), self.context)
+            node = Node(
+                name,
+                operator,
+                list(message.input),
+                operands,
+                count,
+                proto.attributes(message),
+                self.context,
+            )
             with np.errstate(all="ignore"):
                 results = self._results(node, message.output[0])
             for output, result in zip(message.output, results, strict=False):
@@ -186,7 +226,11 @@ class _Walk:
                     self.builder.keep(result.neurons & LOGIT_MASK)
                 self._define(output, operator, result, since)
         except (ValueError, IndexError, KeyError, TypeError, ArithmeticError) as error:
-            cause = str(error) if isinstance(error, Unreadable) else f"its operands or attributes do not fit: {error}"
+            cause = (
+                str(error)
+                if isinstance(error, Unreadable)
+                else f"its operands or attributes do not fit: {error}"
+            )
             raise InputError(self.graph.path, f"node `{name}` ({operator})", cause) from error
 
     def _results(self, node: Node, output: str) -> list[Tensor]:
@@ -220,7 +264,14 @@ class _Walk:
         outputs, offset = [], 0
         for name, neurons in results.items():
             passed = int(neurons.max()) >> FINAL_BITS
-            outputs.append(Output(name, offset, neurons.size, self.context.finals[passed - 1].operator if passed else None))
+            outputs.append(
+                Output(
+                    name,
+                    offset,
+                    neurons.size,
+                    self.context.finals[passed - 1].operator if passed else None,
+                )
+            )
             offset += neurons.size
         return tuple(outputs)
 
@@ -244,8 +295,12 @@ class _Walk:
         }
 
     def _input_assumptions(self) -> list[str]:
-        notes = [f"the inputs {', '.join(self.shapes)} are joined in that order"] * (len(self.shapes) > 1)
-        return notes + [f"the first axis, of fixed size {self.batch}, is read as a batch"] * (self.batch > 1)
+        notes = [f"the inputs {', '.join(self.shapes)} are joined in that order"] * (
+            len(self.shapes) > 1
+        )
+        return notes + [f"the first axis, of fixed size {self.batch}, is read as a batch"] * (
+            self.batch > 1
+        )
 
 
 def _is_logit(neurons: Neurons) -> bool:

@@ -8,7 +8,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 
-def module_outputs(nodes: Sequence[Any], varying: Collection[str], outputs: Collection[str]) -> dict[str, list[str]]:
+def module_outputs(
+    nodes: Sequence[Any], varying: Collection[str], outputs: Collection[str]
+) -> dict[str, list[str]]:
     """For each module, the tensors that leave it. Only a module with exactly one names a site."""
     nodes = [node for node in nodes if any(name in varying for name in node.output)]
     scopes = [_scopes(node) for node in nodes]
@@ -53,4 +55,6 @@ def _scopes(node: Any) -> list[str]:
 
 def _parameter_owners(node: Any) -> list[str]:
     """With no scopes, a node that reads `fc.weight` or `fc.bias` is taken as part of `fc`."""
-    return sorted({name.rpartition(".")[0] for name in node.input if name.endswith((".weight", ".bias"))})
+    return sorted(
+        {name.rpartition(".")[0] for name in node.input if name.endswith((".weight", ".bias"))}
+    )

@@ -41,14 +41,18 @@ def _slice(node: Node, x: Array) -> Array:
     starts, ends = node.integers(1, "starts") or [], node.integers(2, "ends") or []
     axes = node.integers(3, "axes") or range(len(starts))
     cuts = [slice(None)] * x.ndim
-    for axis, start, end, step in zip(axes, starts, ends, node.integers(4, "steps") or [1] * len(starts), strict=True):
+    for axis, start, end, step in zip(
+        axes, starts, ends, node.integers(4, "steps") or [1] * len(starts), strict=True
+    ):
         cuts[axis] = slice(max(start, -x.shape[axis]), end, step)
     return x[tuple(cuts)]
 
 
 def _split(node: Node, x: Array) -> list[Array]:
     axis = node.attributes.get("axis", 0)
-    sizes = node.integers(1, "split") or [-(-x.shape[axis] // node.output_count)] * node.output_count
+    sizes = (
+        node.integers(1, "split") or [-(-x.shape[axis] // node.output_count)] * node.output_count
+    )
     return np.split(x, np.cumsum(sizes)[:-1], axis)
 
 
@@ -75,12 +79,18 @@ def _pad(node: Node, x: Array) -> Array:
     widths = [(0, 0)] * x.ndim
     for position, axis in enumerate(node.integers(3, "axes") or range(x.ndim)):
         widths[axis] = pads[position], pads[position + len(pads) // 2]
-    _check_shape([size + before + after for size, (before, after) in zip(x.shape, widths, strict=True)])
+    _check_shape(
+        [size + before + after for size, (before, after) in zip(x.shape, widths, strict=True)]
+    )
     mode = node.attributes.get("mode", "constant")
     if mode != "constant":
-        return np.pad(x, widths, mode)  # type: ignore[no-any-return]
+        return np.pad(x, widths, mode)
     fill = node.weights(2) if node.has(2) else node.number("value", np.zeros(1))
-    return np.pad(x, widths, constant_values=(node.context.builder.constant(fill) if node.varies(0) else fill).item())
+    return np.pad(
+        x,
+        widths,
+        constant_values=(node.context.builder.constant(fill) if node.varies(0) else fill).item(),
+    )
 
 
 MOVES: dict[str, Callable[[Node, Array], Array | list[Array]]] = {
@@ -113,5 +123,7 @@ def concat(node: Node) -> Tensor:
     _check_shape([sum(node.array(index).size for index in operands)])
     if not any(map(node.varies, operands)):
         return np.concatenate([node.array(index) for index in operands], node.attributes["axis"])
-    parts = [node.array(i) if node.varies(i) else node.neurons(i) for i in operands if node.array(i).size]
+    parts = [
+        node.array(i) if node.varies(i) else node.neurons(i) for i in operands if node.array(i).size
+    ]
     return Varying(np.concatenate(parts, node.attributes["axis"]))

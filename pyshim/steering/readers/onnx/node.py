@@ -77,7 +77,9 @@ class Node:
     def constant(self, index: int) -> NDArray[Any]:
         """An operand that must not depend on the input."""
         if self.varies(index):
-            raise Unreadable(f"`{self.input_names[index]}` depends on the input, so this is not piecewise linear")
+            raise Unreadable(
+                f"`{self.input_names[index]}` depends on the input, so this is not piecewise linear"
+            )
         return self.array(index)
 
     def weights(self, index: int) -> Numbers:
@@ -90,7 +92,11 @@ class Node:
 
     def integers(self, index: int, attribute: str) -> list[int] | None:
         """A list that newer operator sets give as an operand, and older ones as an attribute."""
-        return self.constant(index).ravel().tolist() if self.has(index) else self.attributes.get(attribute)
+        return (
+            self.constant(index).ravel().tolist()
+            if self.has(index)
+            else self.attributes.get(attribute)
+        )
 
     def neurons(self, index: int) -> Neurons:
         """An operand to compute with."""

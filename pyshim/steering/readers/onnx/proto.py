@@ -14,7 +14,13 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from steering.readers.arrays import from_bfloat16
-from steering.readers.limits import MAX_BINARY_BYTES, MAX_NODES, MAX_WEIGHTS, Unreadable, check_count
+from steering.readers.limits import (
+    MAX_BINARY_BYTES,
+    MAX_NODES,
+    MAX_WEIGHTS,
+    Unreadable,
+    check_count,
+)
 
 FLOAT, FLOAT16, DOUBLE, BFLOAT16 = 1, 10, 11, 16
 FLOAT_NAMES = {FLOAT: "float32", FLOAT16: "float16", DOUBLE: "float64", BFLOAT16: "bfloat16"}
@@ -30,7 +36,9 @@ def messages() -> ModuleType:
     package = importlib.util.find_spec("onnx")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("No module named 'onnx'", name="onnx")
-    spec = importlib.util.spec_from_file_location("onnx_ml_pb2", Path(package.origin).with_name("onnx_ml_pb2.py"))
+    spec = importlib.util.spec_from_file_location(
+        "onnx_ml_pb2", Path(package.origin).with_name("onnx_ml_pb2.py")
+    )
     assert spec is not None and spec.loader is not None
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -44,14 +52,18 @@ def parse(data: bytes) -> Any:
     except DecodeError as error:
         raise Unreadable("is cut short, or is not an ONNX file") from error
     if not model.graph.output or not model.opset_import:
-        raise Unreadable("is cut short, or is not an ONNX file: it lacks outputs or an operator set")
+        raise Unreadable(
+            "is cut short, or is not an ONNX file: it lacks outputs or an operator set"
+        )
     check_count(len(model.graph.node), MAX_NODES, "nodes")
     check_count(sum(prod(tensor.dims) for tensor in _tensors(model)), MAX_WEIGHTS, "weights")
     return model
 
 
 def _tensors(model: Any) -> list[Any]:
-    in_nodes = [found.t for node in model.graph.node for found in node.attribute if found.HasField("t")]
+    in_nodes = [
+        found.t for node in model.graph.node for found in node.attribute if found.HasField("t")
+    ]
     return [*model.graph.initializer, *in_nodes]
 
 
@@ -64,14 +76,24 @@ def load_external_data(model: Any, folder: Path) -> list[Path]:
         about = {entry.key: entry.value for entry in tensor.external_data}
         location = PureWindowsPath(about.get("location", ""))  # reads either separator
         if location.anchor or ".." in location.parts:
-            raise Unreadable(f"the data of `{tensor.name}` is at {about['location']}, outside the model's folder")
+            raise Unreadable(
+                f"the data of `{tensor.name}` is at {about['location']}, outside the model's folder"
+            )
         file = folder.joinpath(*location.parts)
         if not file.is_file():
-            raise Unreadable(f"its weights are in {file.name}, which is missing; keep the two files together")
+            raise Unreadable(
+                f"its weights are in {file.name}, which is missing; keep the two files together"
+            )
         size = prod(tensor.dims) * _dtype(tensor).itemsize
         offset = about.get("offset", "0")
-        if not offset.isdecimal() or len(offset) > 18 or not 0 <= size <= file.stat().st_size - int(offset):
-            raise Unreadable(f"{file.name} is cut short: it ends before the data of `{tensor.name}`")
+        if (
+            not offset.isdecimal()
+            or len(offset) > 18
+            or not 0 <= size <= file.stat().st_size - int(offset)
+        ):
+            raise Unreadable(
+                f"{file.name} is cut short: it ends before the data of `{tensor.name}`"
+            )
         check_count(file.stat().st_size, MAX_BINARY_BYTES, f"bytes in {file.name}")
         with file.open("rb") as stream:
             stream.seek(int(offset))
@@ -84,7 +106,9 @@ def load_external_data(model: Any, folder: Path) -> list[Path]:
 
 def _dtype(tensor: Any) -> np.dtype[Any]:
     if tensor.data_type not in DTYPES:
-        raise Unreadable(f"the tensor `{tensor.name}` has the ONNX type {tensor.data_type}, which is not supported")
+        raise Unreadable(
+            f"the tensor `{tensor.name}` has the ONNX type {tensor.data_type}, which is not supported"
+        )
     return np.dtype(DTYPES[tensor.data_type])
 
 
@@ -96,11 +120,17 @@ def array(tensor: Any) -> NDArray[Any]:
     elif tensor.data_type == FLOAT16:
         values = np.array(tensor.int32_data).astype("<u2").view(dtype)
     else:
-        values = np.array(tensor.float_data or tensor.double_data or tensor.int64_data or tensor.int32_data)
+        values = np.array(
+            tensor.float_data or tensor.double_data or tensor.int64_data or tensor.int32_data
+        )
         values = values.astype(dtype)
     if values.size != prod(tensor.dims) or min(tensor.dims, default=0) < 0:
-        raise Unreadable(f"the tensor `{tensor.name}` has {values.size} values for the shape {list(tensor.dims)}")
-    return (from_bfloat16(values) if tensor.data_type == BFLOAT16 else values).reshape(tuple(tensor.dims))
+        raise Unreadable(
+            f"the tensor `{tensor.name}` has {values.size} values for the shape {list(tensor.dims)}"
+        )
+    return (from_bfloat16(values) if tensor.data_type == BFLOAT16 else values).reshape(
+        tuple(tensor.dims)
+    )
 
 
 def attributes(node: Any) -> dict[str, Any]:

@@ -17,7 +17,9 @@ from steering.readers.onnx.node import FINAL_BITS, LOGIT_MASK, Final, Tensor, Va
 
 Floats = NDArray[np.floating[Any]]
 
-_NEWEST_OPSET = 22  # later sets add only types to the supported operators, and onnxruntime lags behind onnx
+_NEWEST_OPSET = (
+    22  # later sets add only types to the supported operators, and onnxruntime lags behind onnx
+)
 _INPUT_SCALES = (1.0, 1.0, 0.1, 10.0)
 _TOLERANCE = 3e-5
 """Of the magnitude of a sum: 500 float32 roundings, all the same way."""
@@ -45,7 +47,9 @@ class Runtime:
             model.opset_import.add(domain=opset.domain, version=min(opset.version, _NEWEST_OPSET))
         graph = model.graph
         graph.name = "compared"
-        graph.initializer.extend(tensor for tensor in original.graph.initializer if tensor.name in tensors)
+        graph.initializer.extend(
+            tensor for tensor in original.graph.initializer if tensor.name in tensors
+        )
         for name in shapes:
             graph.input.add(name=name).type.tensor_type.elem_type = proto.FLOAT
         single = {tensor.name for tensor in graph.initializer if tensor.data_type == proto.FLOAT}
@@ -66,7 +70,9 @@ class Runtime:
                 model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=0
             )
         except Exception as error:  # onnxruntime's errors have no narrower base
-            raise Unreadable(f"onnxruntime, which checks every reading, rejects it: {error}") from error
+            raise Unreadable(
+                f"onnxruntime, which checks every reading, rejects it: {error}"
+            ) from error
 
     def run(self, points: Floats, names: Sequence[str]) -> list[Floats]:
         """The named tensors, with a row for each point. The points fill whole batches."""
@@ -78,17 +84,25 @@ class Runtime:
                 feed[name] = rows[:, start : start + width].reshape(shape)
                 start += width
             try:
-                results.append([result.reshape(self.batch, -1) for result in self._session.run(names, feed)])
+                results.append(
+                    [result.reshape(self.batch, -1) for result in self._session.run(names, feed)]
+                )
             except Exception as error:
-                raise Unreadable(f"onnxruntime, which checks every reading, cannot run it: {error}") from error
+                raise Unreadable(
+                    f"onnxruntime, which checks every reading, cannot run it: {error}"
+                ) from error
         return [np.concatenate(rows) for rows in zip(*results, strict=True)]
 
     def joined(self, points: Floats, names: Sequence[str]) -> Floats:
         """The named tensors side by side, with a row for each point."""
-        return np.hstack(self.run(np.repeat(np.atleast_2d(points), self.batch, axis=0), names))[:: self.batch]
+        return np.hstack(self.run(np.repeat(np.atleast_2d(points), self.batch, axis=0), names))[
+            :: self.batch
+        ]
 
 
-def _append_in_float32(graph: Any, original: Any, tensors: Mapping[str, Tensor], single: set[str]) -> None:
+def _append_in_float32(
+    graph: Any, original: Any, tensors: Mapping[str, Tensor], single: set[str]
+) -> None:
     """Appends a node that reads varying tensors, after casts of the constants that it reads."""
     operands = list(original.input)
     for position, name in enumerate(operands):
@@ -137,51 +151,80 @@ def _finished(final: Final, logits: Floats) -> Floats:
     return logarithms if final.operator == "LogSoftmax" else np.exp(logarithms)
 
 
-def compare(model: Model, built: Built, runtime: Runtime, tensors: Mapping[str, Neurons], finals: list[Final]) -> None:
+def compare(
+    model: Model,
+    built: Built,
+    runtime: Runtime,
+    tensors: Mapping[str, Neurons],
+    finals: list[Final],
+) -> None:
     """Stops unless onnxruntime agrees, on a few inputs, at the outputs and at every tensor that has a block."""
     count = -(-len(_INPUT_SCALES) // runtime.batch) * runtime.batch
-    scattered = np.sin(np.arange(1, count * model.inputs + 1, dtype=np.float64) ** 2).reshape(count, -1)
-    points = (scattered * np.resize(_INPUT_SCALES, count)[:, None]).astype(np.float32).astype(np.float64)
+    scattered = np.sin(np.arange(1, count * model.inputs + 1, dtype=np.float64) ** 2).reshape(
+        count, -1
+    )
+    points = (
+        (scattered * np.resize(_INPUT_SCALES, count)[:, None]).astype(np.float32).astype(np.float64)
+    )
     with np.errstate(all="ignore"):
         values, noises = _evaluate(model, points)
     # One table of all neurons, in which a tensor's entries are looked up.
-    starts = np.full(max(int((n & LOGIT_MASK).max()) >> INDEX_BITS for n in tensors.values()) + 1, -1)
+    starts = np.full(
+        max(int((n & LOGIT_MASK).max()) >> INDEX_BITS for n in tensors.values()) + 1, -1
+    )
     offsets = np.cumsum([0] + [value.shape[1] for value in values])
     for value, number in built.numbers.items():
         starts[value : value + 1] = offsets[number]
     table, noise_table = np.hstack(values), np.hstack(noises)
-    outputs = {output.name: offsets[-2] + output.offset + np.arange(output.width) for output in model.outputs}
+    outputs = {
+        output.name: offsets[-2] + output.offset + np.arange(output.width)
+        for output in model.outputs
+    }
     in_output = {
         neuron: column
         for name, columns in outputs.items()
-        for neuron, column in zip((tensors[name] & LOGIT_MASK).ravel().tolist(), columns.tolist(), strict=True)
+        for neuron, column in zip(
+            (tensors[name] & LOGIT_MASK).ravel().tolist(), columns.tolist(), strict=True
+        )
     }
 
     def columns_of(neurons: Neurons) -> NDArray[np.int64] | None:
         first = starts[neurons >> INDEX_BITS]
         if first.min() >= 0:
-            return first + (neurons & INDEX_MASK)  # type: ignore[no-any-return]
+            return first + (neurons & INDEX_MASK)
         found = [in_output.get(neuron) for neuron in neurons.ravel().tolist()]
         return None if None in found else np.array(found).reshape(neurons.shape)
 
-    for (name, neurons), theirs in zip(tensors.items(), runtime.run(points, list(tensors)), strict=True):
+    for (name, neurons), theirs in zip(
+        tensors.items(), runtime.run(points, list(tensors)), strict=True
+    ):
         columns = outputs[name] if name in outputs else columns_of(neurons.ravel() & LOGIT_MASK)
         if columns is None:
             continue  # a partial sum, which is compared once it is complete
         if theirs.shape[1] != neurons.size:
-            raise Unreadable(f"`{name}` was read with {neurons.size} entries, and has {theirs.shape[1]} in onnxruntime")
+            raise Unreadable(
+                f"`{name}` was read with {neurons.size} entries, and has {theirs.shape[1]} in onnxruntime"
+            )
         ours, noise = table[:, columns], noise_table[:, columns]
         passed = neurons.ravel() >> FINAL_BITS
         for number in set(passed.tolist()) - {0}:
             final, entries = finals[number - 1], np.flatnonzero(passed == number)
             if (logits := columns_of(final.logits)) is None:
-                raise Unreadable(f"only a part of the {final.operator} `{final.node}` is output, which is not supported")
+                raise Unreadable(
+                    f"only a part of the {final.operator} `{final.node}` is output, which is not supported"
+                )
             position = {neuron: index for index, neuron in enumerate(final.logits.ravel().tolist())}
-            picked = [position[neuron] for neuron in (neurons.ravel()[entries] & LOGIT_MASK).tolist()]
+            picked = [
+                position[neuron] for neuron in (neurons.ravel()[entries] & LOGIT_MASK).tolist()
+            ]
             with np.errstate(all="ignore"):
                 ours[:, entries] = _finished(final, table[:, logits]).reshape(count, -1)[:, picked]
-            noise[:, entries] = 2 * noise_table[:, logits.ravel()].max(axis=1, keepdims=True) + _TOLERANCE
-        wrong = (abs(ours - theirs) > noise) & np.isfinite(theirs)  # float32 may overflow where we do not
+            noise[:, entries] = (
+                2 * noise_table[:, logits.ravel()].max(axis=1, keepdims=True) + _TOLERANCE
+            )
+        wrong = (abs(ours - theirs) > noise) & np.isfinite(
+            theirs
+        )  # float32 may overflow where we do not
         if wrong.any():
             row, entry = np.argwhere(wrong)[0]
             raise Unreadable(

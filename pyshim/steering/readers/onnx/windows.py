@@ -16,7 +16,9 @@ from steering.readers.onnx.node import Node
 _PADDING, _OVERHANG = -1, -2
 
 
-def _windows(node: Node, image: Sequence[int], kernel: Sequence[int]) -> tuple[NDArray[np.int64], tuple[int, ...]]:
+def _windows(
+    node: Node, image: Sequence[int], kernel: Sequence[int]
+) -> tuple[NDArray[np.int64], tuple[int, ...]]:
     """For each output position, the input position under each tap; and the output's shape."""
     rank, given = len(image), node.attributes
     strides, dilations = given.get("strides", [1] * rank), given.get("dilations", [1] * rank)
@@ -32,13 +34,17 @@ def _windows(node: Node, image: Sequence[int], kernel: Sequence[int]) -> tuple[N
         room = size + before + after - span
         extra = -room % stride if given.get("ceil_mode") else 0
         padding.append((before, after))
-        overhang.append((0, extra if room + extra < size + before else 0))  # no window starts in the padding
+        overhang.append(
+            (0, extra if room + extra < size + before else 0)
+        )  # no window starts in the padding
         padded.append(size + before + after + extra)
     check_count(prod(padded) * prod(kernel) // prod(strides), MAX_WEIGHTS, "weights in one matrix")
     check_count(prod(padded), MAX_WEIGHTS, "entries in one tensor")
     positions = np.pad(np.arange(prod(image)).reshape(image), padding, constant_values=_PADDING)
     positions = np.pad(positions, overhang, constant_values=_OVERHANG)
-    taps = sliding_window_view(positions, spans)[tuple(slice(None, None, step) for step in (*strides, *dilations))]
+    taps = sliding_window_view(positions, spans)[
+        tuple(slice(None, None, step) for step in (*strides, *dilations))
+    ]
     return taps.reshape(-1, prod(kernel)), taps.shape[:rank]
 
 
@@ -49,7 +55,9 @@ def convolution(node: Node) -> Neurons:
     count, depth, *kernel = filters.shape
     groups = node.attributes.get("group", 1)
     if depth * groups != channels or count % groups:
-        raise Unreadable(f"filters of the shape {list(filters.shape)} do not fit {channels} channels")
+        raise Unreadable(
+            f"filters of the shape {list(filters.shape)} do not fit {channels} channels"
+        )
     taps, shape = _windows(node, image, kernel)
     matrix = builder.zeros(count * len(taps), channels * prod(image), filters.dtype)
     by_channel = matrix.reshape(count, len(taps), channels, -1).transpose(0, 2, 1, 3)
@@ -58,7 +66,11 @@ def convolution(node: Node) -> Neurons:
         first = index // (count // groups) * depth
         by_channel[index, first : first + depth][:, position, taps[position, tap]] = weights[:, tap]
     result = builder.apply(matrix, x.reshape(batch, -1)).reshape(batch, count, *shape)
-    return builder.shift(result, node.weights(2).reshape(-1, *[1] * len(shape))) if node.has(2) else result
+    return (
+        builder.shift(result, node.weights(2).reshape(-1, *[1] * len(shape)))
+        if node.has(2)
+        else result
+    )
 
 
 def average_pool(node: Node) -> Neurons:
@@ -70,7 +82,9 @@ def average_pool(node: Node) -> Neurons:
     matrix[position, taps[position, tap]] = 1
     counts = (taps >= (_PADDING if node.attributes.get("count_include_pad") else 0)).sum(axis=1)
     sums = builder.apply(matrix, x.reshape(*x.shape[:2], -1))
-    return builder.scale(sums, counts.astype(np.float32), reciprocal=True).reshape(*x.shape[:2], *shape)
+    return builder.scale(sums, counts.astype(np.float32), reciprocal=True).reshape(
+        *x.shape[:2], *shape
+    )
 
 
 def mean(node: Node) -> Neurons:
