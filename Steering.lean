@@ -1,1 +1,1 @@
-import Steering.Spec.Problem
+import Steering.Tactic

@@ -71,6 +71,13 @@ def Binary.toRat (x : Binary) : Rat :=
 
 namespace Input
 
+/-- The document in a file. -/
+def read (path : System.FilePath) : EngineM Input := do
+  let some text := String.fromUTF8? (← IO.FS.readBinFile path) | throw (.input "" "is not UTF-8 text")
+  match Json.parse (text.dropPrefix '\uFEFF').copy with
+  | .ok json => return { json }
+  | .error cause => throw (.input "" s!"is not JSON: {cause}")
+
 /-- Blames this value. -/
 def reject {α : Type} (input : Input) (cause : String) : EngineM α := throw (.input input.path cause)
 

@@ -17,7 +17,7 @@ class Codec (α : Type) where
   /-- Appends a value. -/
   put : α → ByteArray → ByteArray
   /-- Reads one back. -/
-  get : Decoder α
+  next : Decoder α
 
 namespace Codec
 
@@ -25,7 +25,7 @@ namespace Codec
 def maxBytes : Nat := 2 ^ 14
 
 /-- The deepest that a tree may nest. -/
-def maxDepth : Nat := 4096
+def maxDepth : Nat := 2 ^ 16
 
 private def putNat (n : Nat) (bytes : ByteArray) : ByteArray :=
   if n < 128 then bytes.push n.toUInt8 else putNat (n / 128) (bytes.push (n.toUInt8 ||| 128))
@@ -44,21 +44,21 @@ instance : Codec Nat := ⟨putNat, getNat 0 0 maxBytes⟩
 def tag (n : Nat) : ByteArray → ByteArray := put n
 
 /-- Reads the number of a variant. -/
-def getTag : Decoder Nat := get
+def getTag : Decoder Nat := next
 
 /-- For the number of a variant that does not exist. -/
 def unknown {α : Type} : Decoder α := throw "is damaged"
 
 /-- Stores a type as another. -/
 @[instance_reducible] def via {α β : Type} [Codec β] (to : α → β) (back : β → α) : Codec α :=
-  ⟨put ∘ to, back <$> get⟩
+  ⟨put ∘ to, back <$> next⟩
 
 instance : Codec Int :=
   via (fun n : Int => if n < 0 then 2 * n.natAbs - 1 else 2 * n.natAbs)
     fun n : Nat => if n % 2 = 0 then .ofNat (n / 2) else .negSucc (n / 2)
 
 instance {α β : Type} [Codec α] [Codec β] : Codec (α × β) :=
-  ⟨fun pair bytes => put pair.2 (put pair.1 bytes), return (← get, ← get)⟩
+  ⟨fun pair bytes => put pair.2 (put pair.1 bytes), return (← next, ← next)⟩
 
 instance : Codec Rat := via (fun q : Rat => (q.num, q.den)) fun (num, den) => mkRat num den
 
@@ -66,11 +66,11 @@ instance : Codec Interval := via (fun range : Interval => (range.lower, range.up
 
 instance {α : Type} [Codec α] : Codec (List α) where
   put items bytes := items.foldl (fun bytes item => put item bytes) (put items.length bytes)
-  get := do
-    let length : Nat ← get
+  next := do
+    let length : Nat ← next
     if (← read).size < length then throw "ends too early"
     let mut items := #[]
-    for _ in [:length] do items := items.push (← get)
+    for _ in [:length] do items := items.push (← next)
     return items.toList
 
 end Codec

@@ -1,0 +1,8 @@
+import Steering.Tactic.Literal
+import Steering.Tactic.Notation
+
+/-!
+# The tactics and notation
+
+This module is precompiled, so a file that imports it runs the search as native code.
+-/
