@@ -1,0 +1,164 @@
+import Steering.Search.Context
+import Steering.Search.Pass
+
+/-!
+# Splitting ReLUs
+
+Branch and bound for one case on one box. Each node of the tree is the parent's linear program with one
+more row, so the simplex goes on from the parent's optimum.
+-/
+
+namespace Steering.Search
+
+/-- One case on one box. -/
+structure Arena where
+  /-- The box. -/
+  region : Region
+  /-- Its pass. -/
+  pass : Pass
+  /-- The position of the case. -/
+  case : Nat
+  /-- Variable 0, scaled to cover the atoms. Each atom's row keeps it below that atom. -/
+  objective : Affine
+  /-- The kinks that bear on the case. The base of entry `i` is the programs' base `i`. -/
+  kinks : Array Nat
+  /-- The position of the first atom's row. -/
+  firstAtom : Nat
+  /-- The number of atoms. -/
+  atoms : Nat
+  deriving Inhabited
+
+/-- A node of the tree. -/
+structure Twig where
+  /-- The facts. -/
+  program : Program
+  /-- The bound on the least atom. -/
+  simplex : Simplex
+  /-- The number of slots. -/
+  slots : Nat
+  deriving Inhabited
+
+/-- Lowers the bound for up to `fuel` steps, or to `cutoff`. -/
+def Twig.solve (twig : Twig) (cutoff : Float) (fuel : Nat := 4 * twig.program.rows.size + 100) : Twig :=
+  { twig with simplex := twig.simplex.run twig.program cutoff fuel }
+
+/-- The twig with one more fact, on the base `shared`. -/
+private def Twig.assume (twig : Twig) (affine : Affine) (shared : Nat) (priority noise : Float) : Twig :=
+  let row := { affine, shared, fact := 2 * twig.slots, priority, noise }
+  { program := { twig.program with rows := twig.program.rows.push row }
+    simplex := twig.simplex.resume, slots := twig.slots + 1 }
+
+/-- The root of the case's tree, solved to the end so that a proof without splits has its best margin. -/
+def Arena.root (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) : Arena × Twig := Id.run do
+  let atoms := circuit.cases[case]!.map (pass.forms.back![·]!)
+  let scale := 2 * maxBy atoms.size 1e-100 (atoms[·]!.size)
+  let objective : Affine := { own := if atoms.isEmpty then 1 else scale }
+  let mut (program, kinks) := pass.program (atoms.map (·.affine))
+  let arena := { region, pass, case, objective, kinks, firstAtom := program.rows.size, atoms := atoms.size }
+  let mut slots := pass.slots
+  for atom in atoms do
+    let base := tabulate program.variables atom.affine.coefficient
+    program := program.add { base, own := -scale, center := atom.fact.center } slots (1000 / scale) atom.noise
+    slots := slots + 1
+  return (arena, Twig.solve { program, slots, simplex := .start program.variables objective } (-objective.own))
+
+namespace Arena
+
+/-- The multiplier of each atom. -/
+def atomWeights (arena : Arena) (twig : Twig) : FloatArray :=
+  foldRange twig.simplex.active.size (zeros arena.atoms) fun weights q =>
+    let row := twig.simplex.active[q]!
+    if row < arena.firstAtom then weights
+    else bump weights (row - arena.firstAtom) (twig.simplex.multipliers.get! q)
+
+/-- The twig as a leaf, if its bound is below `cutoff`. -/
+def leaf? (arena : Arena) (twig : Twig) (cutoff : Float) : Option (Branches × Ledger) := do
+  guard (twig.simplex.bound < cutoff)
+  let sum := twig.simplex.sum twig.program arena.objective
+  let slack := -sum.peak
+  guard (slack > -cutoff / 2)
+  -- Any multiple is as good a proof, and this one stays within the checker's range.
+  let factor := min (min 1 (64 / norm twig.simplex.multipliers)) (arena.pass.ledger.largest / sum.steepness arena.pass.radii)
+  let proof := twig.simplex.proof twig.program twig.slots factor
+  let margin := slack / norm (arena.atomWeights twig)
+  return (.leaf proof.combination,
+    { seconds := proof.seconds, multipliers := proof.total, strain := proof.noise / (slack * factor)
+      margins := tabulate (arena.case + 1) fun c => if c == arena.case then margin else infinity })
+
+/-- The two sides of a split on the arena's kink `i`. -/
+private def split (arena : Arena) (twig : Twig) (i : Nat) : Twig × Twig :=
+  let kink := arena.pass.kinks[arena.kinks[i]!]!
+  let side (fact : Affine) := twig.assume fact i (1 / kink.value.own) (2 * kink.sum.noise)
+  (side (kink.value.map (-1) 0), side (kink.excess.map (-1) (2 * kink.sum.error)))
+
+/-- The kinks whose triangles the optimum exploits, those that add most to the bound first. -/
+private def candidates (arena : Arena) (twig : Twig) : Array Nat :=
+  let x := twig.simplex.point
+  let products := dots twig.program.bases x
+  let scores := tabulate arena.kinks.size fun i =>
+    let kink := arena.pass.kinks[arena.kinks[i]!]!
+    let gap := min (kink.value.valueWith (products.get! i) x)
+      (kink.excess.valueWith (products.get! i) x - 2 * kink.sum.error) / kink.value.own
+    if gap < 1e-7 then 0 else (max 0 (twig.simplex.reduced.get! kink.value.index) + 1e-9 * arena.objective.own) * Float.pow gap 1
+  ((Array.range scores.size).filter (scores.get! · > 0)).qsort (scores.get! · > scores.get! ·)
+
+/-- Tries the first candidates for a few steps each, and takes the split that lowers both bounds most. -/
+private def choose (arena : Arena) (twig : Twig) (candidates : Array Nat) (cutoff : Float) :
+    Nat × Twig × Twig := Id.run do
+  let room := twig.simplex.bound - cutoff
+  let fall (child : Twig) := min room (twig.simplex.bound - child.simplex.bound) + 1e-3 * room
+  let mut (best, top) := (default, -1.0)
+  for i in candidates.extract 0 4 do
+    let (inactive, active) := arena.split twig i
+    let inactive := inactive.solve cutoff 6
+    if fall inactive * min room (1e9 * fall inactive) ≤ top then continue
+    let active := active.solve cutoff 6
+    if fall inactive * fall active > top then (best, top) := ((i, inactive, active), fall inactive * fall active)
+    if max inactive.simplex.bound active.simplex.bound < cutoff then break
+  return best
+
+end Arena
+
+/-- The bound below which a leaf is closed: a little of the margin that the case seems to have. -/
+def Context.cutoff (context : Context) (case : Nat) : BaseIO Float := do
+  let best ← context.best case
+  return -max (best.blur / 8) (-best.score / 256)
+
+/-- A tree for the twig that costs the kernel at most `budget` seconds, if one is found. With no limit
+on the budget, the twig counts for `share` of the search's progress. -/
+partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget share : Float) :
+    SearchM (Option (Branches × Ledger)) := do
+  let cutoff ← context.cutoff arena.case
+  let twig := twig.solve cutoff
+  if let some leaf := arena.leaf? twig cutoff then
+    if budget == infinity then context.advance share leaf.2.seconds
+    return leaf
+  let trial := context.goals[arena.case]!.trial (arena.pass.locate arena.region twig.simplex.point)
+  context.record arena.case trial
+  if budget < 2 * (Price.combination + Price.multiplier * toFloat twig.simplex.active.size) then return none
+  context.poll arena.case twig.simplex.bound
+  let candidates := arena.candidates twig
+  if candidates.isEmpty || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
+    if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf
+    if budget < infinity then return none
+    context.noteTie arena.case twig.simplex.bound trial
+    return some (.leaf .done, {})
+  let (i, inactive, active) := arena.choose twig candidates cutoff
+  -- The side with the greater bound first: a counterexample or a failure is likelier there.
+  let swap := inactive.simplex.bound < active.simplex.bound
+  let (first, second) := if swap then (active, inactive) else (inactive, active)
+  let (some a, some b) ←
+    try
+      if budget == infinity then
+        context.both (arena.grow context first budget (share / 2)) (arena.grow context second budget (share / 2))
+      else
+        let some a ← arena.grow context first (0.75 * budget) 0 | pure (none, none)
+        pure (some a, ← arena.grow context second (budget - a.2.seconds) 0)
+    catch
+      | .undecided case _ false => throw (.undecided case twig.simplex.bound false)
+      | stop => throw stop
+    | return none
+  let kink := arena.pass.kinks.size - 1 - arena.kinks[i]!
+  return some (if swap then .split kink b.1 a.1 else .split kink a.1 b.1, a.2 ++ b.2)
+
+end Steering.Search

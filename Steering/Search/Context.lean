@@ -1,0 +1,153 @@
+import Steering.Search.Witness
+import Steering.Search.Ledger
+
+/-!
+# What the workers of one search share
+
+The best points so far, the clock, and the cores.
+-/
+
+namespace Steering.Search
+
+/-- The time to set aside for `seconds` of the kernel's estimated work. -/
+def Options.checkTime (options : Options) (seconds : Float) : Float :=
+  1.25 * seconds / toFloat (max 1 options.jobs)
+
+/-- Why a search ends without a certificate. -/
+inductive Stop where
+  /-- A case is reached. -/
+  | refuted (witness : Witness)
+  /-- The case stays open, with this upper bound on its least atom. -/
+  | undecided (case : Nat) (bound : Float) (tight : Bool)
+  deriving Inhabited
+
+/-- A computation that may end the search. -/
+abbrev SearchM := EIO Stop
+
+/-- The part of a search that changes. -/
+structure Tally where
+  /-- For each case, the point that came nearest. -/
+  best : Array Trial
+  /-- The cores that have no work. -/
+  idle : Nat
+  /-- The kernel's estimated seconds for what is proved so far. -/
+  seconds : Float := 0
+  /-- The share of the tree that is proved. -/
+  done : Float := 0
+  /-- The nanoseconds spent on random attacks. -/
+  attacking : Nat := 0
+  /-- Their number. -/
+  attacks : Nat := 0
+  /-- When progress was last reported, in milliseconds. -/
+  reported : Nat
+  /-- The leaves at which nothing is left to split, and yet the case is neither ruled out nor reached. -/
+  ties : Nat := 0
+  /-- How the search ends unless a clear counterexample turns up, once there is a tie. -/
+  tie : Option Stop := none
+  /-- Set by the first worker that ends the search. -/
+  stopped : Bool := false
+  deriving Inhabited
+
+/-- One search. -/
+structure Context where
+  /-- The query. -/
+  circuit : Circuit
+  /-- Its cases. -/
+  goals : Array Goal
+  /-- The settings. -/
+  options : Options
+  /-- When it began, in milliseconds. -/
+  began : Nat
+  /-- What changes. -/
+  tally : IO.Ref Tally
+
+namespace Context
+
+/-- A search that has not begun. -/
+def new (circuit : Circuit) (options : Options) : BaseIO Context := do
+  let goals := (Array.range circuit.cases.size).map (Goal.of circuit)
+  let began ← IO.monoMsNow
+  let tally ← IO.mkRef { best := goals.map fun _ => {}, idle := options.jobs - 1, reported := began }
+  return { circuit, goals, options, began, tally }
+
+/-- The point that came nearest to the case. -/
+def best (context : Context) (case : Nat) : BaseIO Trial := return (← context.tally.get).best[case]!
+
+/-- Notes a trial. A new record is climbed from, and a success ends the search. -/
+def record (context : Context) (case : Nat) (trial : Trial) : SearchM Unit := do
+  let best ← context.best case
+  unless best.point.isEmpty || trial.score > best.score do return
+  let goal := context.goals[case]!
+  let trial := if trial.succeeds then trial.better (goal.climb context.circuit.region trial.point 20 0.2)
+    else trial
+  if trial.succeeds then throw (.refuted (goal.witness trial))
+  context.tally.modify fun tally => { tally with best := tally.best.modify case (·.better trial) }
+
+/-- One random attack on the case. -/
+def attack (context : Context) (case : Nat) : SearchM Unit := do
+  let before ← IO.monoNanosNow
+  let seed ← context.tally.modifyGet fun tally => (tally.attacks, { tally with attacks := tally.attacks + 1 })
+  context.record case (context.goals[case]!.explore context.circuit.region seed)
+  let spent := (← IO.monoNanosNow) - before
+  context.tally.modify fun tally => { tally with attacking := tally.attacking + spent }
+
+/-- Called between steps, on a case that is open by `bound`. It gives up when time is out, reports
+progress, and spends a small share of the time on attacks. -/
+def poll (context : Context) (case : Nat) (bound : Float) : SearchM Unit := do
+  let now ← IO.monoMsNow
+  let tally ← context.tally.get
+  let checked := now + (1000 * context.options.checkTime tally.seconds).toUInt64.toNat
+  if tally.stopped || context.options.deadline.any (· ≤ now) || context.options.checkBy.any (· ≤ checked) then
+    throw (.undecided case bound false)
+  if tally.reported + 1000 ≤ now then
+    context.tally.modify ({ · with reported := now })
+    discard (context.options.progress tally.done).toBaseIO
+  if tally.attacking / 100000 < now - context.began then context.attack case
+
+/-- Counts a `share` of the tree as proved, for `seconds` of the kernel's time. -/
+def advance (context : Context) (share seconds : Float) : BaseIO Unit :=
+  context.tally.modify fun tally => { tally with done := tally.done + share, seconds := tally.seconds + seconds }
+
+/-- Notes that a bound cannot be lowered by splitting, though the trial at its point does not succeed.
+After a few of these the search stops looking for a clear counterexample elsewhere. -/
+def noteTie (context : Context) (case : Nat) (bound : Float) (trial : Trial) : SearchM Unit := do
+  let tally ← context.tally.get
+  let mut tie := tally.tie.getD (.undecided case bound true)
+  if tie matches .undecided .. && trial.score ≥ -trial.blur then
+    if let some witness := context.goals[case]!.tie? trial then tie := .refuted witness
+  context.tally.modify fun tally => { tally with ties := tally.ties + 1, tie }
+  if tally.ties ≥ 32 then throw tie
+
+/-- Of two reasons to stop, the one that says more. -/
+private def merge : Stop → Stop → Stop
+  | .refuted witness, _ | _, .refuted witness => .refuted witness
+  | a@(.undecided _ first _), b@(.undecided _ second _) => if first < second then b else a
+
+/-- Runs two computations, at once if a core is idle. -/
+def both {α : Type} (context : Context) (first second : SearchM α) : SearchM (α × α) := do
+  let claimed ← context.tally.modifyGet fun tally => (decide (tally.idle > 0), { tally with idle := tally.idle - 1 })
+  unless claimed do return (← first, ← second)
+  -- Whichever ends first frees a core.
+  let ended ← IO.mkRef false
+  let run (action : SearchM α) : BaseIO (Except Stop α) := do
+    let result ← action.toBaseIO
+    let last ← ended.modifyGet (·, true)
+    context.tally.modify fun tally =>
+      { tally with idle := tally.idle + (!last).toNat, stopped := tally.stopped || !result.isOk }
+    return result
+  let task ← (run second).asTask .dedicated
+  match ← run first, ← IO.wait task with
+  | .ok a, .ok b => return (a, b)
+  | .error a, .error b => throw (merge a b)
+  | .error stop, _ | _, .error stop => throw stop
+
+/-- Maps over the items, on all idle cores. -/
+partial def map {α β : Type} (context : Context) (items : Array α) (f : α → SearchM β) :
+    SearchM (Array β) := do
+  if items.size ≤ 1 then items.mapM f else
+  let (front, back) ← context.both (context.map (items.extract 0 (items.size / 2)) f)
+    (context.map (items.extract (items.size / 2)) f)
+  return front ++ back
+
+end Context
+end Steering.Search

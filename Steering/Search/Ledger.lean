@@ -1,0 +1,99 @@
+import Steering.Search.Cost
+import Steering.Search.Simplex
+import Steering.Search.Matrix
+
+/-!
+# What a certificate costs
+
+The search writes its numbers with `draftBits` bits after the point, and keeps a ledger from which the
+final precision and the kernel's time follow.
+-/
+
+namespace Steering.Search
+
+/-- The bits after the point of a certificate in the making. -/
+def draftBits : Nat := 56
+
+/-- A number of a certificate in the making. -/
+def draft (x : Float) : Nat :=
+  if x < 128 then (x * 72057594037927936).toUInt64.toNat else (toFixed draftBits x).toNat
+
+namespace Price
+
+/-- The kernel's seconds for one neuron of a pass. -/
+def neuron : Float := 3e-4
+
+/-- For one weight and one variable of a pass. -/
+def product : Float := 5e-8
+
+/-- For a combination, before its multipliers. -/
+def combination : Float := 3e-4
+
+/-- For each multiplier. -/
+def multiplier : Float := 4e-5
+
+/-- For each slot that a combination passes. -/
+def slot : Float := 1.5e-5
+
+end Price
+
+/-- What a part of a certificate needs. -/
+structure Ledger where
+  /-- The kernel's estimated time. -/
+  seconds : Float := 0
+  /-- The greatest weight, coefficient, radius or neuron. -/
+  largest : Float := 1
+  /-- The greatest sum of a combination's multipliers. -/
+  multipliers : Float := 0
+  /-- The most variables of a box. -/
+  variables : Nat := 0
+  /-- The greatest ratio of a leaf's rounding error, in units of the last place, to its slack. -/
+  strain : Float := 1
+  /-- For each case, the least margin by which its atoms are missed; absent if there is none yet. -/
+  margins : FloatArray := .empty
+  deriving Inhabited
+
+/-- The margin of a case. -/
+def Ledger.margin (ledger : Ledger) (case : Nat) : Float :=
+  if case < ledger.margins.size then ledger.margins.get! case else infinity
+
+instance : Append Ledger where
+  append a b :=
+    { seconds := a.seconds + b.seconds, largest := max a.largest b.largest
+      multipliers := max a.multipliers b.multipliers, variables := max a.variables b.variables
+      strain := max a.strain b.strain
+      margins := tabulate (max a.margins.size b.margins.size) fun c => min (a.margin c) (b.margin c) }
+
+/-- A simplex's multipliers, as a certificate states them. -/
+structure Proof where
+  /-- The multipliers. -/
+  combination : Combination := .done
+  /-- The kernel's estimated time. -/
+  seconds : Float := 0
+  /-- Their sum. -/
+  total : Float := 0
+  /-- The greatest coefficient of the bound. -/
+  steepness : Float := 0
+  /-- How far rounding may move the bound, in units of the last place. -/
+  noise : Float := 0
+  deriving Inhabited
+
+/-- The multipliers times `factor`, for a checker that holds `slots` slots. -/
+def Simplex.proof (s : Simplex) (program : Program) (slots : Nat) (factor : Float := 1) : Proof :=
+  let count := s.active.size
+  let row (q : Nat) := program.rows[s.active[q]!]!
+  let value (q : Nat) := if s.multipliers.get! q > 1e-14 then s.multipliers.get! q * factor else 0
+  let byFact := foldRange count (zeros (2 * slots)) fun sum q => bump sum (row q).fact (value q)
+  let oldest := foldRange count slots fun least q =>
+    if value q > 0 then min least ((row q).fact / 2) else least
+  let combination := foldRange (slots - oldest) Combination.done fun rest i =>
+    let first := byFact.get! (2 * (oldest + i))
+    let second := byFact.get! (2 * (oldest + i) + 1)
+    if first == 0 then if second == 0 then .skip rest else .second (draft second) rest
+    else if second == 0 then .first (draft first) rest else .both (draft first) (draft second) rest
+  { combination, total := sumBy count value
+    seconds := Price.combination + Price.slot * toFloat (slots - oldest) +
+      sumBy count fun q => if value q > 0 then Price.multiplier else 0
+    noise := sumBy count fun q => value q * (row q).noise + 2 / (row q).priority }
+
+end Steering.Search

@@ -1,0 +1,275 @@
+import Steering.Search.Circuit
+import Steering.Search.Ledger
+
+/-!
+# One box
+
+The checker's forward pass in floats, choosing each `Step` on the way. Variables are scaled to
+`[-1, 1]`, and variable 0 is kept for the objective of a case.
+-/
+
+namespace Steering.Search
+
+/-- An enclosure of a neuron: `affine ± error`. -/
+structure Form where
+  /-- The part that depends on the variables. -/
+  affine : Affine := {}
+  /-- The rest. -/
+  error : Float := 0
+  /-- How much more error the checker's rounding may add, in units of its last place. -/
+  noise : Float := 0
+  /-- The greatest distance from the center. -/
+  reach : Float := 0
+  deriving Inhabited
+
+/-- The greatest absolute value. -/
+def Form.size (form : Form) : Float := form.affine.center.abs + form.reach
+
+/-- The fact that the neuron is at least zero. -/
+def Form.fact (form : Form) : Affine := form.affine.map 1 form.error
+
+/-- A ReLU whose sign is open. -/
+structure Kink where
+  /-- Its node. -/
+  node : Nat
+  /-- Its place there. -/
+  neuron : Nat
+  /-- Its sum `z`, with the scale 1 and no variable of its own. -/
+  sum : Form
+  /-- Its value `h`, exactly, on the same base. -/
+  value : Affine
+  /-- `h - z`. -/
+  excess : Affine
+  /-- The least value of `z`. -/
+  lower : Float
+  /-- The greatest. -/
+  upper : Float
+  /-- The slot of the facts `h ≥ 0` and `h - z ≥ 0`. -/
+  slot : Nat
+  deriving Inhabited
+
+/-- The choices that shape a pass. -/
+structure Strategy where
+  /-- Nodes behind fewer layers of ReLUs than this keep intervals only. -/
+  start : Nat := 0
+  /-- For each node and neuron, the kernel's seconds that it is worth to lower its triangle by 1. -/
+  worth : Array FloatArray := #[]
+  deriving Inhabited
+
+/-- What the checker knows of a box. -/
+structure Pass where
+  /-- For each node, a form for each neuron. -/
+  forms : Array (Array Form) := #[]
+  /-- The radius that each variable has in the certificate. -/
+  radii : FloatArray := zeros 1
+  /-- Each variable that stands for a coordinate, with that coordinate. -/
+  inputs : Array (Nat × Nat) := #[]
+  /-- The open ReLUs, oldest first. -/
+  kinks : Array Kink := #[]
+  /-- Each required neuron, with its slot. -/
+  required : Array (Form × Nat) := #[]
+  /-- The number of slots. -/
+  slots : Nat := 0
+  /-- For each node, a step for each neuron. -/
+  steps : Array (Array Step) := #[]
+  /-- What all this costs. -/
+  ledger : Ledger := {}
+  deriving Inhabited
+
+/-- The program with the further row `affine ≥ 0`, which has a base of its own. -/
+def Program.add (program : Program) (affine : Affine) (slot : Nat) (priority noise : Float) : Program :=
+  { program with
+    bases := program.bases.push affine.base
+    rows := program.rows.push { affine, shared := program.bases.size, fact := 2 * slot, priority, noise } }
+
+/-- The height of the triangle over `[lower, upper]`. -/
+def height (lower upper : Float) : Float :=
+  if lower < 0 && 0 < upper then upper * -lower / (upper - lower) else 0
+
+namespace Pass
+
+/-- The linear program of the facts that bear on the `goals`, and its kinks: kink `i` has base `i`. -/
+def program (pass : Pass) (goals : Array Affine) : Program × Array Nat := Id.run do
+  let goals := goals ++ pass.required.map (·.1.affine)
+  let mut program : Program := { variables := pass.radii.size }
+  let mut used := #[]
+  for h : i in [0:pass.kinks.size] do
+    let kink := pass.kinks[i]
+    unless goals.any (·.coefficient kink.value.index != 0) do continue
+    let row : Row := { affine := kink.value, shared := used.size, fact := 2 * kink.slot
+                       priority := 1 / kink.value.own, noise := 2 * kink.sum.noise }
+    program := { program with
+      bases := program.bases.push kink.value.base
+      rows := (program.rows.push row).push { row with affine := kink.excess, fact := row.fact + 1 } }
+    used := used.push i
+  for (form, slot) in pass.required do
+    program := program.add form.fact slot (1 / (form.size + 1e-30)) form.noise
+  return (program, used)
+
+/-- The forms of a layer's sums. -/
+private def sums (pass : Pass) (layer : Layer) : Array Form := Id.run do
+  let width := layer.bias.size
+  let mut (centers, errors, noises) := (layer.bias, zeros width, zeros width)
+  let mut magnitudes := tabulate width fun i => (layer.bias.get! i).abs
+  let mut rounding := 1 + norm pass.radii
+  let mut length := 0
+  for (source, matrix) in layer.terms do
+    let forms := pass.forms[source]!
+    let column (f : Form → Float) := tabulate forms.size fun j => f forms[j]!
+    centers := addScaled centers 1 (matrix.apply (column (·.affine.center)))
+    noises := addScaled noises 1 (matrix.applyAbs (column (·.noise)))
+    if forms.any (·.error > 0) then errors := addScaled errors 1 (matrix.applyAbs (column (·.error)))
+    if layer.tolerance.isSome then
+      magnitudes := addScaled magnitudes 1 (matrix.applyAbs (column (·.size)))
+    rounding := rounding + norm (column (·.size))
+    length := forms.foldl (init := length) fun length form =>
+      max length (if form.affine.own == 0 then form.affine.base.size else form.affine.index + 1)
+  if let some ⟨relative, absolute, limit⟩ := layer.tolerance then
+    let (relative, absolute, limit) := (approximate relative, approximate absolute, approximate limit)
+    errors := tabulate width fun i => errors.get! i +
+      if magnitudes.get! i < limit then relative * magnitudes.get! i + absolute else infinity
+  -- Only the neurons that depend on a variable are read.
+  let live : Array (Array Nat × Array Affine) := layer.terms.map fun (source, _) =>
+    let forms : Array Form := pass.forms[source]!
+    let indices := (Array.range forms.size).filter fun j => forms[j]!.reach > forms[j]!.error
+    (indices, indices.map (forms[·]!.affine))
+  return Array.ofFn (n := width) fun ⟨i, _⟩ =>
+    let affine : Affine := match layer.terms, layer.rectified with
+      | #[(source, .diagonal entries)], false => pass.forms[source]![i]!.affine.map (entries.get! i) 0
+      | _, _ => { base := foldRange layer.terms.size (zeros length) fun sum t =>
+          match layer.terms[t]!, live[t]! with
+          | (_, .dense rows), (indices, terms) =>
+            let row := rows[i]!
+            Affine.addAll sum indices.size (row.get! indices[·]!) (terms[·]!)
+          | (source, .diagonal entries), _ =>
+            Affine.addAll sum 1 (fun _ => entries.get! i) fun _ => pass.forms[source]![i]!.affine }
+    { affine := { affine with center := centers.get! i }, error := errors.get! i
+      noise := noises.get! i + 2 * rounding, reach := affine.spread + errors.get! i }
+
+/-- The range of a neuron's sum, with the combinations that prove it. -/
+private structure Range where
+  lower : Float
+  upper : Float
+  below : Proof := {}
+  above : Proof := {}
+
+/-- The range of `z`, each end lowered by a linear program if that is `worth` its cost. -/
+private def range (pass : Pass) (z : Form) (worth : Float) : Range := Id.run do
+  let mut range : Range := { lower := z.affine.center - z.reach, upper := z.affine.center + z.reach }
+  let least := Price.combination + Price.multiplier * toFloat pass.slots / 4
+  if pass.slots == 0 || worth * height range.lower range.upper ≤ least then return range
+  let (program, _) := pass.program #[z.affine]
+  -- The nearer end first: it may settle the sign.
+  for up in if z.affine.center < 0 then [true, false] else [false, true] do
+    let before := height range.lower range.upper
+    if worth * before ≤ least then break
+    let objective := z.affine.map (if up then 1 else -1) z.error
+    let simplex := (Simplex.start program.variables objective).run program (-1e-6 * z.reach)
+      (program.rows.size + 20)
+    let sum := simplex.sum program objective
+    let bound := sum.peak
+    let proof := { simplex.proof program pass.slots with steepness := sum.steepness pass.radii }
+    let better := if up then { range with upper := bound, above := proof }
+      else { range with lower := -bound, below := proof }
+    if worth * (before - height better.lower better.upper) > proof.seconds then range := better
+  return range
+
+/-- Adds a neuron to the newest node. -/
+private def push (pass : Pass) (form : Form) (step : Step) : Pass :=
+  let node := pass.forms.size - 1
+  { pass with forms := pass.forms.modify node (·.push form), steps := pass.steps.modify node (·.push step) }
+
+/-- Adds a neuron of which only the interval is kept, under a variable of its own if `fresh`. -/
+private def pushInterval (pass : Pass) (lower upper noise : Float) (fresh : Bool) (step : Step) : Pass :=
+  let (center, reach) := ((lower + upper) / 2, (upper - lower) / 2)
+  if fresh && reach > 0 then
+    let form := { affine := { index := pass.radii.size, own := reach, center }, noise, reach }
+    { pass with radii := pass.radii.push reach }.push form { step with shape := .fresh }
+  else pass.push { affine := { center }, error := reach, noise, reach } { step with shape := .interval }
+
+/-- Adds the ReLU of `z`. -/
+private def pushRelu (pass : Pass) (z : Form) (range : Range) (neuron : Nat) : Pass :=
+  let ⟨lower, upper, below, above⟩ := range
+  let step : Step := { shape := .keep, lower := below.combination, upper := above.combination }
+  let pass := { pass with ledger := { pass.ledger with
+    seconds := pass.ledger.seconds + below.seconds + above.seconds
+    largest := max pass.ledger.largest (max below.steepness above.steepness / 2)
+    multipliers := max pass.ledger.multipliers (max below.total above.total) } }
+  if upper ≤ 0 then pass.push {} { step with shape := .interval }
+  else if lower ≥ 0 then pass.push z step
+  else
+    let slope := upper / (upper - lower)
+    let own := height lower upper / 2 + slope * z.error
+    let center := slope * z.affine.center + height lower upper / 2
+    let value : Affine := { base := z.affine.base, scale := slope, index := pass.radii.size, own, center }
+    let excess := { value with scale := slope - 1, center := center - z.affine.center + z.error }
+    let noise := z.noise + (below.noise * slope + above.noise * (1 - slope)) / 2
+    let kink := { node := pass.forms.size - 1, neuron, sum := { z with noise }, value, excess, lower
+                  upper, slot := pass.slots }
+    { pass with radii := pass.radii.push own, kinks := pass.kinks.push kink, slots := pass.slots + 1 }.push
+      { affine := value, noise, reach := slope * (z.reach - z.error) + own }
+      { step with shape := .relax (draft slope) }
+
+/-- Adds a layer that stands behind `depth` layers of ReLUs, its own included. -/
+private def pushLayer (pass : Pass) (layer : Layer) (depth : Nat) (strategy : Strategy) : Pass := Id.run do
+  let sums := pass.sums layer
+  let worth := strategy.worth.getD pass.forms.size .empty
+  let linear := strategy.start < depth || strategy.start == depth && !layer.rectified
+  let ranges := if linear && layer.rectified then sums.mapIdx fun i z => pass.range z (worth.get! i)
+    else #[]
+  let top := maxBy sums.size 0 fun i => max sums[i]!.size (sums[i]!.affine.steepness pass.radii)
+  let weights := layer.terms.foldl (· + ·.2.count) 0
+  let seconds := Price.neuron * toFloat sums.size + Price.product * toFloat (weights * (pass.radii.size + 1))
+  let mut pass := { pass with forms := pass.forms.push #[], steps := pass.steps.push #[]
+                              ledger := pass.ledger ++ { seconds, largest := top } }
+  for h : i in [0:sums.size] do
+    let z := sums[i]
+    if h : i < ranges.size then pass := pass.pushRelu z ranges[i] i
+    else if linear then pass := pass.push z { shape := .keep }
+    else
+      let (lower, upper) := (z.affine.center - z.reach, z.affine.center + z.reach)
+      let floor := if layer.rectified then 0 else -infinity
+      pass := pass.pushInterval (max floor lower) (max floor upper) (if upper < floor then 0 else z.noise)
+        (strategy.start == depth) { shape := .interval }
+  return pass
+
+end Pass
+
+/-- For each node, the most layers of ReLUs on a path to it, its own included. -/
+def Circuit.depths (circuit : Circuit) : Array Nat :=
+  circuit.gates.foldl (init := #[]) fun depths gate => depths.push <| match gate with
+    | .layer layer => layer.terms.foldl (fun most term => max most depths[term.1]!) 0 + layer.rectified.toNat
+    | _ => 0
+
+/-- Encloses every neuron on the region. -/
+def Pass.run (circuit : Circuit) (region : Region) (strategy : Strategy) : Pass := Id.run do
+  let mut pass : Pass := {}
+  for gate in circuit.gates, depth in circuit.depths do
+    if let .layer layer := gate then
+      pass := pass.pushLayer layer depth strategy
+      continue
+    pass := { pass with forms := pass.forms.push #[], steps := pass.steps.push #[] }
+    if let .input offset width := gate then
+      for i in [offset:offset + width] do
+        let index := pass.radii.size
+        pass := pass.pushInterval (region.lower.get! i) (region.upper.get! i) 2 (strategy.start == 0)
+          { shape := .interval }
+        if index < pass.radii.size then pass := { pass with inputs := pass.inputs.push (index, i) }
+      pass := { pass with ledger := pass.ledger ++ { seconds := Price.neuron * toFloat width } }
+    if let .require source width := gate then
+      for form in pass.forms[source]!.extract 0 width do
+        pass := { pass with required := pass.required.push (form, pass.slots), slots := pass.slots + 1 }
+  let top := max (largest pass.radii) (max (largest region.lower) (largest region.upper))
+  return { pass with ledger := pass.ledger ++ { largest := top, variables := pass.radii.size } }
+
+/-- The pass as the certificate states it. -/
+def Pass.plan (pass : Pass) : Plan :=
+  { radii := pass.radii.toList.tail.map draft, steps := pass.steps.toList.map (·.toList) }
+
+/-- The point of the region at which the variables have the values `x`. -/
+def Pass.locate (pass : Pass) (region : Region) (x : FloatArray) : FloatArray :=
+  let point := pass.inputs.foldl (init := region.center) fun point (index, i) =>
+    bump point i (region.radius i * x.get! index)
+  region.clip point.get!
+
+end Steering.Search

@@ -1,0 +1,158 @@
+import Steering.Search.Solve
+
+/-!
+# The largest radius
+
+Attacks bring the refuted end down, and proofs climb towards it. Each proof may cost a few times the
+one before, so the last is the dearest that the kernel can still check in time.
+-/
+
+namespace Steering.Search
+
+/-- What is known of the largest radius at which all the queries are impossible. -/
+structure Bracket where
+  /-- A radius, with a certificate for each of its queries. -/
+  certified : Option (Rat × List Rounded.Certificate) := none
+  /-- A radius, with the position of a query and a witness for it. -/
+  refuted : Option (Rat × Nat × Witness) := none
+  deriving Inhabited
+
+/-- The ends of a bracket are left this far apart, relative to its size. -/
+private def closeness : Float := 1e-4
+
+/-- `x` to six significant digits. -/
+private def shortDecimal (x : Float) : Rat :=
+  if x ≤ 0 then 0 else
+  let exponent := (x.log10.floor - 5).toInt64.toInt
+  (exactly x / (10 : Rat) ^ exponent + 1 / 2).floor * (10 : Rat) ^ exponent
+
+/-- The state of the search for a bracket. -/
+private structure Climb where
+  queries : Rat → List Query
+  options : Options
+  decoded : Decoded := []
+  proved : Option (Rat × List Draft) := none
+  refuted : Option (Rat × Nat × Witness) := none
+  /-- The least radius that the method cannot prove, however long it runs. -/
+  ceiling : Float := infinity
+
+private abbrev ClimbM := StateRefT Climb BaseIO
+
+private def circuitsAt (radius : Rat) : ClimbM (List Circuit) :=
+  modifyGet fun climb =>
+    let (circuits, decoded) := ((climb.queries radius).mapM Circuit.ofQuery).run climb.decoded
+    (circuits, { climb with decoded })
+
+/-- The options, with the last witness as a hint. -/
+private def Climb.hinted (climb : Climb) : Options :=
+  { climb.options with hints := climb.refuted.toList.map (·.2.2.point) ++ climb.options.hints }
+
+private def Climb.low (climb : Climb) : Float := (climb.proved.map (approximate ·.1)).getD 0
+
+private def Climb.high (climb : Climb) : Float := (climb.refuted.map (approximate ·.1)).getD infinity
+
+/-- The seconds that checking the drafts may take. -/
+private def checkTime (options : Options) (drafts : List Draft) : Float :=
+  options.checkTime (drafts.map (·.ledger.seconds)).sum
+
+/-- The seconds that remain for proofs and their checking. -/
+private def remaining : ClimbM Float := do
+  let options := (← get).options
+  let some limit := options.checkBy <|> options.deadline | return infinity
+  return toFloat (limit - (← IO.monoMsNow)) / 1000
+
+/-- Does an attack refute this radius? -/
+private def attackAt (radius : Rat) : ClimbM Bool := do
+  for (circuit, index) in (← circuitsAt radius).zipIdx do
+    let context ← Context.new circuit (← get).hinted
+    let attack := do context.scout; for goal in context.goals do context.attack goal.case
+    if let .error (.refuted witness) ← attack.toBaseIO then
+      modify ({ · with refuted := (radius, index, witness) })
+      return true
+  return false
+
+/-- Lowers the refuted end by bisection, as far as attacks go in a tenth of the time. -/
+private def descend : ClimbM Unit := do
+  let reserve := 0.9 * (← remaining)
+  let mut low := (← get).low
+  for _ in [0:40] do
+    let high := (← get).high
+    if high - low ≤ closeness / 2 * high || (← remaining) < reserve then break
+    let middle := shortDecimal ((low + high) / 2)
+    unless ← attackAt middle do low := approximate middle
+
+/-- Doubles the radius until an attack succeeds. If none does, gives the last radius that was tried. -/
+private def ascend (start : Rat) : ClimbM Rat := do
+  let reserve := 0.9 * (← remaining)
+  let mut radius := start
+  for _ in [0:30] do
+    if ← attackAt radius then descend; break
+    let boxes (radius : Rat) : ClimbM (List Box) := return ((← get).queries radius).map (·.box)
+    -- A clipped box stops growing.
+    if (← boxes radius) == (← boxes (2 * radius)) || (← remaining) < reserve then break
+    radius := 2 * radius
+  return radius
+
+/-- Tries to prove the radius, so that search and check take at most `allowance` seconds. Gives the
+seconds that they do take. -/
+private def proveAt (radius : Rat) (allowance : Float) : ClimbM (Option Float) := do
+  let climb ← get
+  let began ← IO.monoMsNow
+  let left ← remaining
+  let after (seconds : Float) := if seconds < infinity then some (began + (1000 * seconds).toUInt64.toNat) else none
+  let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
+  let deadline := Option.merge min climb.options.deadline (after (left - reserve))
+  let options := { climb.hinted with deadline, checkBy := after (min left allowance), progress := fun _ => pure () }
+  match ← draftAll (← circuitsAt radius) options with
+  | .ok drafts =>
+    if climb.proved.isSome && checkTime options drafts > (← remaining) then return none
+    modify ({ · with proved := (radius, drafts) })
+    return toFloat ((← IO.monoMsNow) - began) / 1000 + checkTime options drafts
+  | .error (index, .refuted witness) =>
+    modify ({ · with refuted := (radius, index, witness) })
+    descend
+    return none
+  | .error (_, outcome) =>
+    if options.method != .branch || outcome matches .undecided { tight := true, .. } then
+      modify ({ · with ceiling := approximate radius })
+    return none
+
+/-- Raises the proved end towards the refuted one, or else towards `limit`. -/
+private def rise (limit : Rat) : ClimbM Unit := do
+  let total ← remaining
+  -- What a first guess may cost. Most small networks need no other.
+  let cheap := min 4 (total / 20)
+  let mut (step, cost) := (infinity, infinity)
+  for _ in [0:200] do
+    let climb ← get
+    let left ← remaining
+    let top := min (approximate limit) (climb.high * (1 - closeness))
+    let next := min (min top (climb.low + step)) ((climb.low + climb.ceiling) / 2)
+    let late := climb.options.deadline.any (· ≤ (← IO.monoMsNow))
+    if next - climb.low ≤ closeness / 2 * next || late || left ≤ 0 || climb.proved.isSome && left < 1.15 * cost then break
+    discard (climb.options.progress (if total < infinity then 1 - left / total else climb.low / top)).toBaseIO
+    let allowance := if climb.proved.isSome then max cheap (6 * cost) else if step == infinity then cheap else left / 3
+    let radius := if next == approximate limit then limit else shortDecimal next
+    step := next - climb.low
+    match ← proveAt radius allowance with
+    | some spent =>
+      -- Aim at three times the cost, or at what time remains if that leaves no room for another round.
+      let left := 0.9 * (← remaining)
+      let wanted := if left < 5 * spent then left / spent else 3
+      step := if cost == infinity then (if spent < cheap then step else step / 8)
+        else step * min 1.5 (wanted.log / max 0.01 (spent / cost).log)
+      cost := spent
+    | none => if (← get).high ≥ climb.high then step := step / 2.5 else if climb.proved.isNone then step := infinity
+
+/-- Brackets the largest radius, beginning at `start`. `options.checkBy` is when the kernel should have
+checked both ends. -/
+def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {}) : IO Bracket := do
+  let search : ClimbM Unit := do
+    if ← attackAt 0 then return
+    rise (← ascend (if start > 0 then start else 1 / 100))
+    if (← get).proved.isNone then discard (proveAt 0 infinity)
+  let ((), climb) ← search.run { queries, options }
+  return { refuted := climb.refuted
+           certified := climb.proved.map fun (radius, drafts) => (radius, drafts.map (·.finish options)) }
+
+end Steering.Search
