@@ -41,6 +41,7 @@ theorem kink_steered (α c t : K) : (kink m s content strength).steered [α] [c,
     [c, t + α - 1 / 100, ofRat m - ofRat s * relu (t + α - c)] := by
   unfold_network [kink]; grind
 
+/-- The outputs without steering. -/
 theorem kink_eval (c t : K) : (kink m s content strength).network.eval [c, t] =
     [c, t - 1 / 100, ofRat m - ofRat s * relu (t - c)] := by
   unfold_network [kink]; grind

@@ -1,4 +1,5 @@
 import Steering.Examples.Unfold
+import Steering.Spec.Failure
 
 /-!
 # A box on which no shift is selective
@@ -33,6 +34,7 @@ def shifted (shift x : K) : K × K :=
   let y := (window 1 0).steered [shift] [x]
   ((window 1 0).target.value y, Margin.value { label := 1 } y)
 
+/-- The two margins in closed form. -/
 theorem shifted_eq (shift x : K) : shifted shift x = (relu x + shift - 4, 6 - relu x - shift) := by
   unfold_network [shifted, window]; grind
 
@@ -48,13 +50,25 @@ theorem window_no_shift :
 
 end
 
+omit [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K] in
+private theorem inside {direction strength : Rat} (x : K) (low : 1 ≤ x) (high : x ≤ 3) :
+    (window direction strength).box.Contains [x] :=
+  contains_one.mpr ⟨x, rfl, by simpa only [Interval.Contains, ofRat_numeral] using ⟨low, high⟩⟩
+
+/-- However large a shift of `h` is allowed, none works. -/
+theorem window_unsteerable (norm : Rat) : (window 1 0).Unsteerable 1 norm K := by
+  intro shift _
+  by_cases small : shift[0]?.getD 0 < 4
+  · refine ⟨[1], .targetAfter, inside 1 (by grind) (by grind), ?_⟩
+    unfold_network [window, Problem.Meets, Network.shifted]; grind [relu]
+  · refine ⟨[3], .guardAfter 0, inside 3 (by grind) (by grind), ?_⟩
+    unfold_network [window, Problem.Meets, Network.shifted]; grind [relu]
+
 /-- **No direction and no strength is selective** for `window`. -/
 theorem window_not_selective (direction strength : Rat) : ¬ (window direction strength).Selective K := by
   intro selective
   have fixed : (window direction strength).strengths.Contains [(ofRat strength : K)] :=
     contains_one.mpr ⟨_, rfl, le_refl _, le_refl _⟩
-  have inside (x : K) (low : 1 ≤ x) (high : x ≤ 3) : (window direction strength).box.Contains [x] :=
-    contains_one.mpr ⟨x, rfl, by simpa only [Interval.Contains, ofRat_numeral] using ⟨low, high⟩⟩
   have flips := selective.target_after _ _ fixed (inside 1 (by grind) (by grind))
   have holds := selective.guard_after _ (.head _) _ _ fixed (inside 3 (by grind) (by grind))
   revert flips holds

@@ -15,6 +15,7 @@ def Network.AffineAfter (network : Network) (k : Nat) : Prop :=
 
 variable {K : Type} [Field K]
 
+/-- A block's sum maps differences of values linearly, since its bias cancels. -/
 theorem Block.affine_sub_scale {block : Block} {α : K} {a b c d : Nat → Nat → K}
     (h : ∀ term ∈ block.terms, ∀ j,
       a term.source j - b term.source j = α * (c term.source j - d term.source j)) (i : Nat) :

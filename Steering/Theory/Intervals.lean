@@ -60,10 +60,12 @@ def Problem.byIntervals (problem : Problem) : Bool :=
 
 variable {K : Type} [Field K] [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
 
+/-- Adding intervals is sound. -/
 theorem Interval.Contains.plus {a b : Interval} {y z : K} (left : a.Contains y) (right : b.Contains z) :
     (a.plus b).Contains (y + z) := by
   simp only [Contains, Interval.plus, ofRat_add] at *; grind
 
+/-- Scaling an interval is sound. -/
 theorem Interval.Contains.times {a : Interval} {z : K} (h : a.Contains z) (c : Rat) :
     (a.times c).Contains (ofRat c * z) := by
   unfold Interval.times
@@ -86,6 +88,7 @@ private theorem contains_total {ι : Type} {f : ι → Interval} {g : ι → K} 
   | cons i _ ih => exact (h i).plus ih
 
 omit [LT K] [LawfulOrderLT K] [OrderedRing K] in
+/-- Each coordinate lies in its side, past the end too. -/
 theorem Box.Contains.side {box : Box} {h : List K} (inside : box.Contains h) (i : Nat) :
     (box.side i).Contains (h.getD i 0) := by
   by_cases bound : i < box.length
@@ -99,6 +102,7 @@ private theorem contains_map {f : Nat → Interval} {g : Nat → K} (h : ∀ i, 
 
 variable [DecidableLE K]
 
+/-- A block's value lies in its bounds if the earlier ones do. -/
 theorem Block.intervals_sound (block : Block) {bounds : List Box} {earlier : List (List K)}
     (inside : ∀ k, (bounds.getD k []).Contains (earlier.getD k [])) :
     (block.intervals bounds).Contains (block.eval earlier) := by
@@ -109,6 +113,7 @@ theorem Block.intervals_sound (block : Block) {bounds : List Box} {earlier : Lis
     grind [relu]
   exact activate (contains_total (fun term => contains_total (fun j => ((inside _).side j).times _) _) _) _
 
+/-- The output lies in its bounds, if `widen` bounds each edit. -/
 theorem Network.intervals_sound (network : Network) {widen : Nat → Box → Box} {edit : Nat → List K → List K}
     (covers : ∀ k box h, box.Contains h → (widen k box).Contains (edit k h)) {box : Box} {x : List K}
     (inside : box.Contains x) : (network.intervals widen box).Contains (network.evalWith edit x) := by
@@ -124,6 +129,7 @@ theorem Network.intervals_sound (network : Network) {widen : Nat → Box → Box
     (snoc (bounds := []) (earlier := []) ⟨rfl, fun _ => ⟨rfl, nofun⟩⟩ (covers 0 _ _ inside))
     fun block _ _ _ old => snoc old (old.1 ▸ covers _ _ _ (block.intervals_sound old.2))
 
+/-- A margin lies in its interval. -/
 theorem Margin.interval_sound (margin : Margin) {box : Box} {y : List K} (inside : box.Contains y) :
     (margin.interval box).Contains (margin.value y) := by
   have lead (rival : Nat) := (inside.side margin.label).plus ((inside.side rival).times (-1))

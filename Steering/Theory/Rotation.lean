@@ -59,6 +59,7 @@ def Network.divideBiases (network : Network) (k : Nat) (c : Rat) : Network where
   blocks := network.blocks.mapIdx fun j block =>
     { block with bias := block.bias.map fun b => if k ≤ j then b / c else b }
 
+/-- Dividing biases changes no shape. -/
 theorem Network.wellFormed_divideBiases {network : Network} (ok : network.wellFormed) (k : Nat) (c : Rat) :
     (network.divideBiases k c).wellFormed := by
   have widths : (network.divideBiases k c).widths = network.widths :=
@@ -68,6 +69,7 @@ theorem Network.wellFormed_divideBiases {network : Network} (ok : network.wellFo
 
 variable [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
 
+/-- A block on inputs scaled by `c` gives `c` times what it does with its bias divided by `c`. -/
 theorem Block.affine_scale {block : Block} {c : Rat} (pos : 0 < c) {value other : Nat → Nat → K}
     (scaled : ∀ term ∈ block.terms, ∀ j, value term.source j = ofRat c * other term.source j) (i : Nat) :
     block.affine value i = ofRat c * affine { block with bias := block.bias.map (· / c) } other i := by
@@ -92,6 +94,7 @@ theorem relu_mul_of_pos {c : K} (pos : 0 < c) (z : K) : relu (c * z) = c * relu 
   grind [relu]
 
 omit [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K] [DecidableLE K] in
+/-- An entry of a scaled vector. -/
 theorem getD_map_mul (c : K) (h : List K) (i : Nat) : (h.map (c * ·)).getD i 0 = c * h.getD i 0 := by
   by_cases bound : i < h.length <;> simp [bound, Semiring.mul_zero]
 

@@ -37,15 +37,19 @@ def Network.withTent (network : Network) (i : Nat) (middle half : Rat) (slope : 
 section
 variable {network : Network} {i : Nat} {middle half : Rat} {slope : Nat → Rat}
 
+/-- The tent adds two values. -/
 theorem Network.widths_withTent :
     (network.withTent i middle half slope).widths = network.widths ++ [3, network.outputs] := by
   simp [withTent, widths, Block.width, Block.tent, Block.addTent]
 
+/-- The tent keeps the number of outputs. -/
 theorem Network.outputs_withTent : (network.withTent i middle half slope).outputs = network.outputs := by
   rw [outputs, widths_withTent]; simp
 
+/-- There is one value for the input, and one for each block. -/
 theorem Network.length_widths : network.widths.length = network.blocks.length + 1 := by simp [widths]
 
+/-- The tent's matrices have the right shapes. -/
 theorem Network.wellFormed_withTent (ok : network.wellFormed) (some : 0 < network.outputs) :
     (network.withTent i middle half slope).wellFormed := by
   have old (k : Nat) (h : k ≤ network.blocks.length) :
@@ -93,6 +97,7 @@ variable [DecidableLE K] {network : Network} {i : Nat} {middle half : Rat} {slop
 def tent (middle half : Rat) (z : K) : K :=
   relu (z - ofRat (middle - half)) - 2 * relu (z - ofRat middle) + relu (z - ofRat (middle + half))
 
+/-- Each output gains its multiple of the tent. -/
 theorem Network.evalWith_withTent (ok : network.wellFormed) (some : 0 < network.outputs)
     (input : i < network.inputs) {edit : Nat → List K → List K}
     (unedited : ∀ k > network.blocks.length, ∀ h, edit k h = h) (x : List K) :
@@ -171,6 +176,7 @@ theorem Margin.exists_flip {margin : Margin} {outputs : Nat} (ok : margin.wellFo
     exact ⟨y.getD first 0 - y.getD margin.label 0,
       List.foldlRecOn (motive := (· ≤ (0 : Rat))) _ _ (by grind) fun _ _ _ _ => by grind⟩
 
+/-- A problem has a well-formed guard. -/
 theorem Problem.exists_guard (problem : Problem) :
     ∃ guard ∈ problem.guards, guard.wellFormed problem.network.outputs := by
   have ok := problem.guards_ok
@@ -178,11 +184,13 @@ theorem Problem.exists_guard (problem : Problem) :
   obtain ⟨guard, mem⟩ := List.exists_mem_of_ne_nil problem.guards (by simpa using ok.1)
   exact ⟨guard, mem, (ok.2 guard mem).1⟩
 
+/-- A problem's network has an output. -/
 theorem Problem.outputs_pos (problem : Problem) : 0 < problem.network.outputs := by
   obtain ⟨_, _, ok⟩ := problem.exists_guard
   simp only [Margin.wellFormed, Bool.and_eq_true, decide_eq_true_eq] at ok
   omega
 
+/-- Every site is a value of the network. -/
 theorem Problem.site_lt_length (problem : Problem) {steer : Steer} (mem : steer ∈ problem.steers)
     {site : Site} (inside : site ∈ steer.sites) : site.value < problem.network.widths.length := by
   have ok := problem.steers_ok
@@ -219,6 +227,7 @@ theorem Problem.exists_withTent_not_selective (problem : Problem) {i : Nat} (inp
   simp only [top, ofRat_rat, Rat.div_mul_cancel (Rat.ne_of_gt pos)] at holds
   exact Rat.not_le.mpr holds flips
 
+/-- A box has a rational point with any given coordinate in its range. -/
 theorem Box.exists_point_through {box : Box} (ok : box.wellFormed) {i : Nat} (bound : i < box.length)
     {z : Rat} (low : box[i].lower ≤ z) (high : z ≤ box[i].upper) :
     ∃ x : List Rat, box.Contains x ∧ x.getD i 0 = z := by

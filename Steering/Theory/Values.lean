@@ -11,6 +11,7 @@ about any depth is a strong induction on the number of the value.
 namespace Steering
 open Lean.Grind
 
+/-- An entry of a tabulated vector. -/
 theorem getD_map_range {α : Type} (n : Nat) (f : Nat → α) (i : Nat) (default : α) :
     ((List.range n).map f).getD i default = if i < n then f i else default := by
   split <;> simp [*]
@@ -23,6 +24,7 @@ theorem list_snoc_induction {α : Type} {P : List α → Prop} (nil : P [])
   | nil => exact nil
   | cons x rest ih => rw [List.reverse_cons]; exact snoc _ _ ih
 
+/-- Well-formedness, one term at a time. -/
 theorem Network.wellFormed_iff {network : Network} : network.wellFormed ↔
     ∀ k (h : k < network.blocks.length), ∀ term ∈ network.blocks[k].terms,
       term.source ≤ k ∧ term.weights.wellFormed ∧ term.weights.height = network.blocks[k].width ∧
@@ -31,11 +33,13 @@ theorem Network.wellFormed_iff {network : Network} : network.wellFormed ↔
     List.getElem?_eq_some_iff, Bool.and_eq_true, decide_eq_true_eq, beq_iff_eq, and_assoc]
   exact ⟨fun ok k h => ok _ k ⟨h, rfl⟩, fun ok _ k ⟨h, same⟩ => same ▸ ok k h⟩
 
+/-- A block reads only earlier values. -/
 theorem Network.source_le {network : Network} (ok : network.wellFormed) {k : Nat}
     (h : k < network.blocks.length) {term : Term} (mem : term ∈ network.blocks[k].terms) :
     term.source ≤ k :=
   (wellFormed_iff.mp ok k h term mem).1
 
+/-- The output is the value after the last block. -/
 theorem Network.outputs_eq (network : Network) :
     network.outputs = network.widths.getD network.blocks.length 0 := by
   simp [outputs, widths, List.getLast?_eq_getElem?]
@@ -49,13 +53,16 @@ theorem Block.affine_congr {block : Block} {value other : Nat → Nat → K}
   funext i
   exact congrArg (List.sum · + _) (List.map_congr_left fun term mem => by rw [same term mem])
 
+/-- Steering keeps a value's length. -/
 @[simp] theorem Site.length_apply (site : Site) (α : K) (h : List K) :
     (site.apply α h).length = h.length := by
   simp [Site.apply]
 
+/-- The edit made by one site. -/
 theorem intervene_single (site : Site) (range : Interval) (α : K) (k : Nat) (h : List K) :
     intervene [⟨[site], range⟩] [α] k h = if site.value = k then site.apply α h else h := rfl
 
+/-- Several sites keep a value's length too. -/
 @[simp] theorem length_intervene (steers : List Steer) (α : List K) (k : Nat) (h : List K) :
     (intervene steers α k h).length = h.length :=
   List.foldlRecOn (motive := fun result : List K => result.length = h.length) _ _ rfl fun _ same _ _ =>
@@ -83,17 +90,20 @@ def Network.neuron (network : Network) (edit : Nat → List K → List K) (x : L
 
 variable {network : Network} {edit : Nat → List K → List K} {x : List K}
 
+/-- One more block gives one more value. -/
 theorem Network.values_snoc (inputs : Nat) (blocks : List Block) (block : Block) :
     values ⟨inputs, blocks ++ [block]⟩ edit x = values ⟨inputs, blocks⟩ edit x ++
       [edit (values ⟨inputs, blocks⟩ edit x).length (block.eval (values ⟨inputs, blocks⟩ edit x))] := by
   simp only [values, List.foldl_append, List.foldl_cons, List.foldl_nil]
 
+/-- A run has one value for the input, and one for each block. -/
 @[simp] theorem Network.length_values : (network.values edit x).length = network.blocks.length + 1 := by
   obtain ⟨inputs, blocks⟩ := network
   induction blocks using list_snoc_induction with
   | nil => rfl
   | snoc blocks block ih => simpa [values_snoc] using ih
 
+/-- The output is the last value. -/
 theorem Network.evalWith_eq_value :
     network.evalWith edit x = network.value edit x network.blocks.length := by
   simp [evalWith, value, List.getLast?_eq_getElem?]
@@ -107,6 +117,7 @@ theorem Network.value_append (inputs : Nat) (blocks later : List Block) {k : Nat
     rw [← ih, ← List.append_assoc, value, value, values_snoc, List.getD_eq_getElem?_getD,
       List.getElem?_append_left (by simp; omega), List.getD_eq_getElem?_getD]
 
+/-- Value 0 is the edited input. -/
 theorem Network.value_zero : network.value edit x 0 = edit 0 x :=
   value_append network.inputs [] network.blocks (Nat.le_refl 0)
 
@@ -134,6 +145,7 @@ theorem Network.neuron_succ (ok : network.wellFormed) {k : Nat} (h : k < network
       network.blocks[k].activate (network.blocks[k].affine (network.neuron edit x) i) else 0 := by
   rw [neuron, value_succ ok h, unedited, getD_map_range]
 
+/-- Each value has the width that the network declares. -/
 theorem Network.length_value (ok : network.wellFormed) (keeps : ∀ k v, (edit k v).length = v.length)
     (fits : x.length = network.inputs) {k : Nat} (h : k ≤ network.blocks.length) :
     (network.value edit x k).length = network.widths.getD k 0 := by
