@@ -11,6 +11,7 @@ from pathlib import Path
 
 from steering.errors import InputError, reading
 from steering.exact import Exact
+from steering.results import Command
 
 _COLUMNS = {
     "problem": "problem",
@@ -31,7 +32,7 @@ class Entry:
     """One row of the list; its files are relative to the list."""
 
     number: int
-    command: str
+    command: Command
     problem: str | None = None
     model: str | None = None
     property: str | None = None
@@ -96,9 +97,9 @@ def _entry(path: Path, line: int, number: int, header: list[str] | None, cells: 
         raise InputError(
             path, f"line {line}", "needs a problem file, or else a model and a property"
         )
-    commands = ["certify", "radius"] if "problem" in row else ["verify"]
-    command = row.get("command", commands[0]).lower()
-    if command not in commands:
+    commands: list[Command] = ["certify", "radius"] if "problem" in row else ["verify"]
+    command = next((c for c in commands if c == row.get("command", c).lower()), None)
+    if command is None:
         raise InputError(path, f"line {line}, command", f"expected {' or '.join(commands)}")
     numbers = {}
     for key in row.keys() & {"radius", "timeout"}:

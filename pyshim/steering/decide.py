@@ -16,7 +16,7 @@ from steering.claim import Claim
 from steering.engine import Json
 from steering.errors import Fault, InputError
 from steering.exact import Exact
-from steering.results import RESULT_TYPES, DesignResult, Result, from_answer
+from steering.results import RESULT_TYPES, Command, DesignResult, Result, from_answer
 from steering.schema import ProblemFile
 from steering.toolchain import Progress
 
@@ -82,7 +82,7 @@ def audited(command: str, answer: Json, claim: Claim) -> Result:
     return result
 
 
-def decide(command: str, claim: Claim, options: Json, run: Run) -> Any:
+def decide(command: Command, claim: Claim, options: Json, run: Run) -> Any:
     """The result of a deciding command, of the type that `RESULT_TYPES` gives for it."""
     options = {key: value for key, value in options.items() if value is not None}
     if run.out:

@@ -72,7 +72,7 @@ def run(job: Json, blob: Blob, seconds: float, progress: Progress) -> Json:
             file.writelines(array.tobytes() for array in blob.arrays.values())
         seconds = min(max(0.0, deadline - time.monotonic()), _FOREVER)
         timeout = round(max(seconds / 2, seconds - _WIND_DOWN), 3)
-        job = job | {"blob": str(scratch / "blob"), "timeout": timeout, "watch_stdin": True}
+        job = job | {"blob": str(scratch / "blob"), "timeout": timeout}
         (scratch / "job.json").write_text(json.dumps(job, ensure_ascii=False), "utf-8", "replace")
 
         command = [engine.executable, scratch / "job.json"]

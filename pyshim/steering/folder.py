@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,7 @@ from steering.claim import Claim
 from steering.errors import InputError, reading
 from steering.files import sha256
 from steering.processes import scratch_folder
-from steering.results import Result
+from steering.results import Command, Result
 from steering.schema import read_toml, to_toml
 
 FORMAT_VERSION = 1
@@ -35,7 +35,7 @@ class Request(msgspec.Struct):
     """The part of `report.json` that says what was asked; the rest is the result."""
 
     format_version: int
-    command: Literal["certify", "radius", "strengths", "design", "verify"]
+    command: Command
     name: str
     options: dict[str, Any]
     module: str

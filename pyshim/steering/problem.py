@@ -179,7 +179,7 @@ class _Reader:
         return job
 
     def steer(self, field: str, steer: schema.Steer) -> Json:
-        layers = listed(steer.layer)
+        layers: list[int | str] = listed(steer.layer)
         with self.blaming(f"{field}.layer"):
             places = [self.model.site(layer) for layer in layers]
         if not places or len({place.value for place in places}) < len(places):

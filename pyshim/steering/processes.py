@@ -51,7 +51,7 @@ def child(
                 command,
                 env=env,
                 cwd=cwd,
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=stdout or subprocess.PIPE,
                 stderr=subprocess.PIPE if stdout else subprocess.STDOUT,
                 process_group=group,

@@ -13,7 +13,7 @@ from steering.schema import QueryFile
 
 def read_query(model_path: Path | None, path: Path, name: str) -> Claim:
     """The claim that no input meets the property in `path`. A TorchLean query has no model."""
-    document = QueryFile(property=str(path), model=model_path and str(model_path))
+    document = QueryFile(property=str(path), model=str(model_path) if model_path else None)
     claim = Claim(name, path, document, None, [FileReference(document, "property", (path,))])
     if model_path is not None:
         claim.model = read_model(model_path)

@@ -9,6 +9,7 @@ import msgspec
 from steering.errors import Fault
 from steering.exact import Exact
 
+Command = Literal["certify", "radius", "strengths", "design", "verify"]
 Verdict = Literal["certified", "refuted", "inconclusive"]
 
 EXIT_CODES = {"certified": 0, "refuted": 10, "inconclusive": 20, "bad_input": 2, "fault": 1}

@@ -176,7 +176,7 @@ def _build(engine: Engine, digest: str, progress: Progress) -> Engine:
         for source in _source_files():
             (engine.library / source).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(SOURCES / source, engine.library / source)
-    command = [engine.lean / "bin/lake", "build", "--no-ansi", _TARGET]
+    command: list[str | Path] = [engine.lean / "bin/lake", "build", "--no-ansi", _TARGET]
     failure = _run(command, progress, engine.library, environment(engine.lean))
     if failure is not None:
         raise Fault(f"the Lean library did not build:\n{failure}")

@@ -44,7 +44,8 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _key(label: str, **style: Any) -> Line2D:
-    return Line2D([], [], label=label, **({"linestyle": "none"} | style))
+    style.setdefault("linestyle", "none")
+    return Line2D([], [], label=label, **style)
 
 
 def plot_strengths(result: StrengthsResult, path: Path) -> None:

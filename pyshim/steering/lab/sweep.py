@@ -41,7 +41,7 @@ class Direction(NamedTuple):
 
 
 class _Cell(NamedTuple):
-    index: int
+    row: int
     center: list[Exact]
     direction: Direction
     strength: Exact
@@ -232,7 +232,7 @@ def _prove(claim: Claim, cells: list[_Cell], journal: Journal, run: Run) -> list
         }
         boxed = replace(claim, job=claim.job | changes)
         asked = {
-            "input": str(cell.index),
+            "input": str(cell.row),
             "direction": cell.direction.name,
             "strength": cell.strength,
         }
