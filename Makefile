@@ -28,7 +28,10 @@ lean: .venv/installed
 	$(RUN) lake build
 	$(RUN) lake test
 
-# BENCH names the parts to run and the folders of outside problems: see test/bench/README.md.
+site: .venv/installed-site
+	$(RUN) python blueprint/tools/build.py
+
+# BENCH holds the arguments: `make bench BENCH=--help` lists them.
 bench: .venv/installed-bench
 	$(RUN) python test/bench/run.py $(BENCH)
 
