@@ -9,7 +9,7 @@ export LAKE_ARTIFACT_CACHE ?= true
 export LAKE_RESTORE_ARTIFACTS ?= true
 export LAKE_CACHE_DIR ?= $(CURDIR)/.lake/artifacts
 
-.PHONY: demo test lint lean bench site clean
+.PHONY: demo test lint lean bench site pdf study clean
 
 demo: .venv/installed
 	"$(BIN)/steering" certify examples/demo/selective.toml --out build/demo
@@ -30,6 +30,13 @@ lean: .venv/installed
 
 site: .venv/installed-site
 	$(RUN) python blueprint/tools/build.py
+
+# Needs latexmk.
+pdf: .venv/installed-site
+	$(RUN) python blueprint/tools/build.py --pdf
+
+study: .venv/installed
+	$(RUN) python blueprint/experiments/study/run.py
 
 # BENCH holds the arguments: `make bench BENCH=--help` lists them.
 bench: .venv/installed-bench
