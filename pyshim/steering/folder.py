@@ -30,6 +30,13 @@ _TOOLCHAIN = "lean-toolchain"
 _MANIFEST = "lake-manifest.json"
 _RESERVED = {REPORT, PROBLEM, _LAKEFILE, _TOOLCHAIN, _MANIFEST, "certificate.bin"}
 
+_ASSUMED = {"model_sha256", "property_sha256", "arithmetic"}
+_FINDINGS = {
+    "verdict", "theorem", "axioms", "conditions", "condition", "guard", "witness", "strength",
+    "strengths", "margins", "certified_radius", "refuted_radius", "certified", "refuted",
+    "direction", "norm", "impossible_norm", "answer", "outputs",
+}  # fmt: skip
+
 
 class Request(msgspec.Struct):
     """The part of `report.json` that says what was asked; the rest is the result."""
@@ -105,6 +112,13 @@ def _lakefile(module: str, library: dict[str, str]) -> dict[str, Any]:
     }
 
 
+def findings(result: Result) -> dict[str, Any]:
+    """What `report.json` says of a result: only what `check` can confirm, in any later release."""
+    found = {key: value for key, value in result.json().items() if key in _FINDINGS}
+    assumed = {key: value for key, value in result.assumptions.items() if key in _ASSUMED}
+    return found | {"assumptions": assumed}
+
+
 def complete(stage: Path, claim: Claim, request: Request, result: Result) -> None:
     """Adds the problem, the Lake package and the report to what the engine wrote."""
     import tomli_w
@@ -114,8 +128,7 @@ def complete(stage: Path, claim: Claim, request: Request, result: Result) -> Non
     shutil.copyfile(toolchain.SOURCES / _TOOLCHAIN, stage / _TOOLCHAIN)
     (stage / PROBLEM).write_text(to_toml(claim.document), encoding="utf-8")
     request.files = {name: sha256(stage / name) for name in _contents(stage)}
-    report = msgspec.to_builtins(request, enc_hook=str) | result.json()
-    del report["folder"]
+    report = msgspec.to_builtins(request, enc_hook=str) | findings(result)
     (stage / REPORT).write_text(json.dumps(report, indent=1) + "\n")
 
 

@@ -17,22 +17,6 @@ from steering.schema import ProblemFile, QueryFile, read_toml, validate
 _OPTIONS = {"method", "range", "max_norm", "direction", "seed"}
 """Those that a report may hand to the engine."""
 
-_CLAIMED = [
-    "verdict",
-    "theorem",
-    "axioms",
-    "condition",
-    "witness",
-    "strengths",
-    "certified_radius",
-    "refuted_radius",
-    "certified",
-    "direction",
-    "norm",
-    "impossible_norm",
-]
-"""What a reader of `report.json` would rely on."""
-
 
 def check_folder(path: Path, own_model: Path | None, run: Run) -> Result:
     """The result that the folder's certificate proves. Any mismatch is an `InputError`."""
@@ -81,14 +65,9 @@ def _compare_models(claim: Claim, own: Path) -> None:
 
 
 def _compare_results(path: Path, claim: Claim, result: Result, report: dict[str, object]) -> None:
-    proved = result.json()
-    for key in _CLAIMED:
-        if proved.get(key) != report.get(key):
+    for key, proved in folder.findings(result).items():
+        if report.get(key) != proved:
             raise InputError(path / folder.REPORT, key, "is not what the certificate proves")
-    assumed = report.get("assumptions")
-    for key in ("model_sha256", "property_sha256", "arithmetic"):
-        if not isinstance(assumed, dict) or assumed.get(key) != claim.assumptions.get(key):
-            raise InputError(path / folder.REPORT, f"assumptions.{key}", "is not that of the proof")
     if (
         isinstance(result, DesignResult)
         and result.direction
