@@ -97,10 +97,13 @@ def _entry(path: Path, line: int, number: int, header: list[str] | None, cells: 
         raise InputError(
             path, f"line {line}", "needs a problem file, or else a model and a property"
         )
+    if not _FILE.search(named := row.get("problem") or row["property"]):
+        raise InputError(path, f"line {line}", f"{named!r:.80} is not a problem or property file")
     commands: list[Command] = ["certify", "radius"] if "problem" in row else ["verify"]
     command = next((c for c in commands if c == row.get("command", c).lower()), None)
     if command is None:
-        raise InputError(path, f"line {line}, command", f"expected {' or '.join(commands)}")
+        cause = f"is {row['command']!r:.40}; expected {' or '.join(commands)}"
+        raise InputError(path, f"line {line}, command", cause)
     numbers = {}
     for key in row.keys() & {"radius", "timeout"}:
         try:

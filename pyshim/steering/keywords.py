@@ -9,12 +9,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
-import numpy as np
-
 from steering import readers, schema
 from steering.claim import Claim
 from steering.errors import InputError, suggestion
-from steering.exact import Exact
+from steering.exact import Exact, exact_numbers
 from steering.problem import names_file, read_problem
 from steering.processes import scratch_folder
 
@@ -104,12 +102,15 @@ def _plain(value: Any, key: str = "") -> Any:
         key in ("model", "center", "radius", "lower", "upper", "direction") and names_file(value)
     ):
         return os.path.abspath(os.path.expanduser(value))
-    if isinstance(value, np.integer) or (
-        isinstance(value, np.ndarray) and value.dtype.kind in "iu"
-    ):
-        return value.tolist()
-    if key == "weights" and isinstance(value, np.ndarray):
-        return [Exact.stored(weight) for weight in value.ravel()]
+    if hasattr(value, "tolist") and not isinstance(value, float):
+        if "int" in str(value.dtype):
+            return value.tolist()
+        if key == "weights" or value.shape == ():  # the schema wants plain numbers here
+            try:
+                exact = exact_numbers(readers.as_numbers(value).ravel())
+            except ValueError as error:
+                raise InputError(None, key, str(error)) from None
+            return exact if value.shape else exact[0]
     return value
 
 
