@@ -25,8 +25,11 @@ def lane (w x i : Nat) : Nat := raw% x >>> (w * i) % (1 <<< w)
 /-- `n` lanes that all hold 1. -/
 def ones (w n : Nat) : Nat := raw% (1 <<< (w * n) - 1) / (1 <<< w - 1)
 
+/-- Lanes of `bits + 1` bits hold numbers raised by `2 ^ bits`, and `middle` holds that in every lane.
+This keeps the positive parts of the numbers. -/
+def positives (bits middle x : Nat) : Nat := raw% x &&& (x &&& middle) - (x &&& middle) >>> bits
+
 /-- The distance of each lane from `2 ^ bit`, where `middle` holds `2 ^ bit` in every lane. -/
-def distances (bit middle x : Nat) : Nat := raw%
-  (x &&& (x &&& middle) - (x &&& middle) >>> bit) * 2 + middle - x
+def distances (bit middle x : Nat) : Nat := raw% positives bit middle x * 2 + middle - x
 
 end Steering.Packed

@@ -160,9 +160,8 @@ theorem and_two_pow_of_lt {a bit : Nat} (h : a < 2 * 2 ^ bit) : a &&& 2 ^ bit = 
     Nat.and_zero, Nat.div_self (Nat.two_pow_pos _), Nat.and_one_is_mod, Nat.mod_eq_of_lt quotient]
   rfl
 
-theorem distances_pack {bit : Nat} (room : bit < w) (h : ∀ i < n, f i < 2 * 2 ^ bit) :
-    distances bit (pack w n fun _ => 2 ^ bit) (pack w n f) =
-      pack w n fun i => (f i - 2 ^ bit) + (2 ^ bit - f i) := by
+theorem positives_pack {bit : Nat} (room : bit < w) (h : ∀ i < n, f i < 2 * 2 ^ bit) :
+    positives bit (pack w n fun _ => 2 ^ bit) (pack w n f) = pack w n fun i => f i - 2 ^ bit := by
   have fits : 2 * 2 ^ bit ≤ 2 ^ w := Nat.pow_succ' ▸ Nat.pow_le_pow_right (by omega) room
   have positive := Nat.two_pow_pos bit
   have lanes (i) (hi : i < n) := lane_pack (w := w) (fun i hi => Nat.lt_of_lt_of_le (h i hi) fits) hi
@@ -178,9 +177,14 @@ theorem distances_pack {bit : Nat} (room : bit < w) (h : ∀ i < n, f i < 2 * 2 
     refine pack_congr fun i hi => ?_
     have := Nat.div_add_mod (f i) (2 ^ bit)
     rcases sign i hi with ⟨_, e⟩ | ⟨_, e⟩ <;> simp [lanes i hi, e] at this ⊢ <;> omega
+  unfold_raw [positives]
+  rw [signs, Nat.shiftRight_eq_div_pow, Nat.mul_div_cancel _ positive, ← Nat.mul_sub_one, pack_mul, excess]
+
+theorem distances_pack {bit : Nat} (room : bit < w) (h : ∀ i < n, f i < 2 * 2 ^ bit) :
+    distances bit (pack w n fun _ => 2 ^ bit) (pack w n f) =
+      pack w n fun i => (f i - 2 ^ bit) + (2 ^ bit - f i) := by
   unfold_raw [distances]
-  rw [signs, Nat.shiftRight_eq_div_pow, Nat.mul_div_cancel _ positive, ← Nat.mul_sub_one, pack_mul, excess,
-    pack_mul, pack_add, pack_sub fun i _ => by omega]
+  rw [positives_pack room h, pack_mul, pack_add, pack_sub fun i _ => by omega]
   exact pack_congr fun i _ => by omega
 
 /-- The low lanes of a product are convolutions. -/

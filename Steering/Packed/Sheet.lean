@@ -31,10 +31,6 @@ def stack (stride start modulus : Nat) (rows : List (Group Nat)) : Nat := raw%
     (fold group.items 0 fun row above => row >>> start % modulus + above <<< stride) +
       above <<< (stride * group.size)
 
-/-- Lanes of `bits + 1` bits hold numbers raised by `2 ^ bits`, and `middle` holds that in every lane.
-This keeps the positive parts of the numbers. -/
-def positives (bits middle x : Nat) : Nat := raw% x &&& (x &&& middle) - (x &&& middle) >>> bits
-
 /-- Divides signed lanes by `2 ^ shift`, rounding down, and raises them by `2 ^ bits`. Fails unless they
 then fit in `bits + 1` bits. `x` matters only modulo `top`, and `unit` has a 1 in each lane below it. -/
 def rescale (bits shift unit top x : Nat) : Option Nat := raw%

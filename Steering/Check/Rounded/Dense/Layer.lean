@@ -30,7 +30,7 @@ def Part.prepare (precision : Precision) (bias : List Bias) (term : Term) : Opti
   match term.weights with
   | .diagonal entries =>
     bif entries.length.beq bias.length then
-      some (.diagonal term.source (fold entries [] fun q rest => .of precision.fraction q :: rest))
+      (mapAll (Scalar.inRange precision) entries).map (.diagonal term.source)
     else none
   | .dense rows => (mapAll (packRow precision) rows).bind fun packed =>
     bif term.weights.wellFormed then

@@ -23,6 +23,11 @@ def Scalar.of (fraction : Nat) (q : Rat) : Scalar := raw%
     (fun n => ⟨n <<< fraction / den, 0, 1 - (1 - n <<< fraction % den)⟩)
     fun n => ⟨0, (n + 1) <<< fraction / den, 1 - (1 - (n + 1) <<< fraction % den)⟩
 
+/-- Rounds a weight. Fails if it is out of range. -/
+def Scalar.inRange (precision : Precision) (q : Rat) : Option Scalar := raw%
+  (Scalar.of precision.fraction q).casesOn fun plus minus error =>
+    bif precision.offset ≤ plus + minus then none else some ⟨plus, minus, error⟩
+
 /-- Encloses `q`. -/
 def Bias.of (precision : Precision) (q : Rat) : Bias := raw%
   (Scalar.of precision.fraction q).casesOn fun plus minus error =>
