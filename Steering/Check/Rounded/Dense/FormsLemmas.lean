@@ -177,7 +177,7 @@ theorem Encloses.times (valid : frame.valid = true) (bounds : frame.Bounds ξ)
     simp only [size, Nat.add_sub_cancel_left, Semiring.natCast_add, Semiring.natCast_mul, Semiring.natCast_one] <;>
     clear size unused fits rescaled spans close rounds small <;> rename_i other <;> clear other <;> grind
 
-theorem Encloses.hull (encloses : frame.Encloses count ξ form h) (same : y = h ∨ y = -h) :
+theorem Encloses.eitherSign (encloses : frame.Encloses count ξ form h) (same : y = h ∨ y = -h) :
     frame.Encloses 0 ξ (form.hull frame) y := by
   obtain ⟨_, _⟩ := encloses.within_size
   refine ⟨_, frame.packs_zero 0, ?_⟩

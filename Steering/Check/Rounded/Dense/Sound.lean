@@ -182,7 +182,7 @@ theorem Layer.apply_sound {value : Nat → Nat → K} (valid : frame.valid = tru
     fun term j hull found => by
       rw [fold_eq_map, List.getElem?_map, Option.map_eq_some_iff] at found
       obtain ⟨form, found, rfl⟩ := found
-      exact (sources _ j form found).hull (signs term j)).2.2
+      exact (sources _ j form found).eitherSign (signs term j)).2.2
   exact (encloses i sum first).loosen (hulls i size second) reached nonneg admits loosened
 
 end Steering.Rounded
