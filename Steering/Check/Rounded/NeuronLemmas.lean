@@ -121,7 +121,7 @@ variable (valid : frame.valid = true) (bounds : frame.Bounds ξ) (hold : frame.H
   (sum : frame.Encloses count ξ form z) (step : Step)
 include valid bounds hold sum
 
-theorem Encloses.hull (rectified : Bool) :
+theorem Encloses.bounded (rectified : Bool) :
     frame.Encloses count ξ (frame.hull earlier rectified form step) (if rectified then relu z else z) := by
   have high := sum.atMost_high valid bounds hold step.upper
   have low := sum.atMost_low valid bounds hold step.lower
@@ -160,7 +160,7 @@ theorem Relaxes.advance (valid : frame.valid = true) (relaxes : frame.Relaxes ξ
     (value : h state.forms.length = if rectified then relu z else z) (step : Step) :
     frame.Advances ξ state (frame.advance earlier rectified form step state) h := by
   have bounds := relaxes.knows.bounds
-  have hull := value ▸ sum.hull valid bounds hold step rectified
+  have hull := value ▸ sum.bounded valid bounds hold step rectified
   unfold Frame.advance
   cases step.shape with
   | interval => exact relaxes.push hull
