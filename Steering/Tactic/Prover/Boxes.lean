@@ -1,0 +1,93 @@
+import Steering.Tactic.Prover.Branches
+
+/-! # A tree of boxes as many theorems -/
+
+namespace Steering.Tactic.Prover
+open Lean Rounded Search
+
+/-- The seconds of a pass that one theorem may take. It is more than `budget`, since to cut a pass,
+compiled code must run it first. -/
+def passBudget : Float := 1
+
+/-- Is the tree best left to one evaluation? -/
+def fitsOneTheorem (nodes : List Node) : Boxes → Bool
+  | .leaf plan trees =>
+    Cost.pass nodes plan ≤ passBudget && (trees.map (Cost.branches plan.radii.length)).sum ≤ 2 * budget
+  | tree => Cost.boxes nodes tree ≤ budget
+
+/-- The numbers of the nodes that a node reads. -/
+private def sources : Node → List Nat
+  | .input .. => []
+  | .block inner _ => inner.terms.map (·.source)
+  | .require source _ => [source]
+
+variable (nodes : List Node) (program : Known Program) (box : Known (List Rounded.Range))
+
+/-- The state after the pass, and a proof that the program reaches it; none if the pass fails. -/
+def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.State × Piece) := do
+  let common := #[program.term, box.term, frame.term]
+  let mut state : Known Rounded.State := ⟨.start, app ``State.start⟩
+  let mut proof := app ``Program.Reaches.start
+    #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
+  let mut (first, cost) := (0, 0.0)
+  let mut reaches : Piece := default
+  for (node, index) in nodes.zipIdx do
+    cost := cost + Cost.node frame.value.capacity node (plan.steps.getD index [])
+    if cost < passBudget / 2 && index + 1 < nodes.length then continue
+    let length := index + 1 - first
+    let steps := (plan.steps.drop first).take length
+    let live := (program.value.last :: (nodes.drop (index + 1)).flatMap sources).filter (· ≤ index) |>.eraseDups
+    let some after := frame.value.run box.value ((program.value.stages.drop first).take length) steps state.value
+      | failure
+    let next ← known "state" (after.only live)
+    reaches ← Piece.cut
+      { statement := app ``Program.Reaches (common.push next.term), cost := cost + reaches.cost
+        proof := app ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
+          quote steps, quote live, proof, evaluatesTo (app ``Rounded.State) next.term] }
+    (state, proof, first, cost) := (next, reaches.proof, index + 1, 0)
+  return (state, reaches)
+
+/-- Proves that the program excludes its cases on the box, by one pass and a tree for each case. -/
+def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece := do
+  let frame := Frame.ofRadii program.value.precision plan.radii
+  unless frame.valid && trees.length ≥ program.value.cases.length do failure
+  let frame : Known Frame := ⟨frame, ← define "frame" (app ``Frame) <|
+    app ``Frame.mk #[quote frame.toPrecision, quote frame.capacity, quote frame.radii]⟩
+  let (state, reaches) ← reached nodes program box frame plan
+  let kinks := ⟨state.value.kinks, app ``State.kinks #[state.term]⟩
+  let outputs := app ``State.node #[state.term, app ``Program.last #[program.term]]
+  let mut (done, excludes) := (([] : List (List Atom)), Piece.mk default
+    (app ``Program.Excludes.nil #[program.term, box.term]) reaches.cost)
+  for ((atoms, tree), index) in (program.value.cases.zip trees).zipIdx.reverse do
+    let spare := program.value.spare.getD index 0
+    let facts := ⟨frame.value.assume (state.value.node program.value.last) spare atoms state.value.facts,
+      app ``Frame.assume #[frame.term, outputs, quote spare, quote atoms, app ``State.facts #[state.term]]⟩
+    let refuted ← refuted frame kinks facts tree
+    excludes ← Piece.cut
+      { statement := app ``Program.Excludes #[program.term, box.term, quote (atoms :: done)]
+        cost := excludes.cost + refuted.cost
+        proof := app ``Program.Excludes.cons #[program.term, box.term, frame.term, state.term, quote done,
+          quote atoms, quote spare, reaches.proof, refuted.proof, excludes.proof] }
+    done := atoms :: done
+  return excludes
+
+/-- Proves that the program excludes its cases on the box, along the tree. -/
+def excluded (box : Known (List Rounded.Range)) (tree : Boxes) : Build Piece := do
+  let cases := app ``Program.cases #[program.term]
+  let statement := app ``Program.Excludes #[program.term, box.term, cases]
+  let whole (_ : Unit) := Piece.cut
+    { statement, cost := Cost.boxes nodes tree
+      proof := app ``Program.Excludes.of_covers #[program.term, box.term, quote tree, byEvaluation] }
+  if fitsOneTheorem nodes tree then return ← whole ()
+  match tree with
+  | .leaf plan trees => (← (excludedByTrees nodes program box plan trees).run).elim (whole ()) pure
+  | .split index cut below above =>
+    let precision := program.value.precision
+    let below ← excluded (← known "box" (cutBelow precision box.value index cut)) below
+    let above ← excluded (← known "box" (cutAbove precision box.value index cut)) above
+    Piece.cut
+      { statement, cost := below.cost + above.cost + 2e-5 * box.value.length.toFloat
+        proof := app ``Program.Excludes.split
+          #[program.term, box.term, cases, quote index, quote cut, below.proof, above.proof] }
+
+end Steering.Tactic.Prover
