@@ -15,8 +15,8 @@ lean_lib Steering where
 /-- All that the tactics run, linked into one shared library. None of it imports `Steering.Tactic`. -/
 lean_lib SteeringCore where
   roots := #[]
-  globs := #[`Steering.Spec, `Steering.Theory, `Steering.Packed, `Steering.Check, `Steering.Search,
-    `Steering.Tactic].map .submodules
+  globs := #[.submodules `Steering.Spec, .submodules `Steering.Theory, .submodules `Steering.Packed,
+    .andSubmodules `Steering.Check, .submodules `Steering.Search, .submodules `Steering.Tactic]
 
 /-- One precompiled module, so that only the files that import it wait for native code. -/
 lean_lib SteeringTactic where

@@ -1,5 +1,5 @@
-import Steering.Engine.Evaluate
-import Steering.Engine.Source
+import Steering.Engine.Commands
+import Steering.Engine.TorchLean
 
 /-! # `steering-engine`: one job in, one JSON object out. The protocol is in `docs/engine.md`. -/
 
@@ -8,14 +8,24 @@ open Lean
 
 private def answer (arguments : List String) : EngineM Json := do
   let [path] := arguments | throw (.fault "usage: steering-engine JOB.json")
+  let began ← (IO.monoMsNow : IO _)
   let job ← Input.read path
   let blob ← (job.get "blob").orElse .empty fun blob => do IO.FS.readBinFile (← blob.text)
   let job := { job with blob }
-  let network ← (job.get "network").network
+  let session (command : Input) : EngineM Session := do
+    let session ← Session.read job (← command.command) began
+    session.lap "read"
+    return session
+  let network := (job.get "network").network
   match ← (job.get "command").text with
-  | "evaluate" => evaluate network job
-  | "export" => return Json.mkObj [("lean", Source.weights (Source.moduleName (← (job.get "name").text)) network)]
-  | _ => (job.get "command").reject "is not a command"
+  | "evaluate" => evaluate (← network) job
+  | "export" => return Json.mkObj [("lean", Source.weights (Source.moduleName (← (job.get "name").text)) (← network))]
+  | "torchlean" =>
+    let network ← network
+    let problem ← job.problem network (← (job.get "box").region network.inputs).box
+    TorchLean.write problem (← (job.get "out").text) (← job.deadline began)
+  | "check" => Json.mkObj <$> (← session (job.get "checks")).check (← (job.get "folder").text)
+  | _ => Json.mkObj <$> (← session (job.get "command")).run
 
 end Steering.Engine
 

@@ -1,3 +1,4 @@
+import Steering.Tactic.Elab
 import Steering.Tactic.Literal
 import Steering.Tactic.Notation
 

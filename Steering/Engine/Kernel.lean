@@ -1,6 +1,5 @@
-import Lean.Environment
-import Lean.Message
-import Lean.Util.FoldConsts
+import Lean.Util.CollectAxioms
+import Lean.Util.Path
 import Steering.Engine.Input
 
 /-! # Running the kernel, and auditing what it accepted -/
@@ -11,14 +10,24 @@ open Lean
 /-- The only axioms that a verdict may rest on. -/
 def allowedAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
+/-- A module of the library beside this program. No code of it is loaded or run. -/
+def loadLibrary (module : Name) : IO Kernel.Environment := do
+  searchPathRef.set [(← IO.appDir) / ".." / "lib" / "lean", ← getLibDir (← findSysroot)]
+  let mut env ← importModules #[{ module }] {} (leakEnv := true)
+  -- With Lean's own record of each imported theorem's axioms, the audit need not walk through its proof.
+  for extension in ← persistentEnvExtensionsRef.get do
+    if privateToUserName extension.name == `Lean.exportedAxiomsExt then
+      let stored := extension.toEnvExtension.getState (asyncMode := .sync) env
+      let state ← extension.addImportedFn stored.importedEntries { env, opts := {} }
+      env := extension.toEnvExtension.setState (asyncMode := .sync) env { stored with state }
+  return env.toKernelEnv
+
 /-- What the kernel made of some declarations. -/
 inductive Ruling where
-  /-- It accepted every one, and this environment holds them. -/
-  | accepted (environment : Kernel.Environment)
+  /-- It accepted the first `count`, which are all unless the time ran out. The environment holds all. -/
+  | accepted (environment : Kernel.Environment) (count : Nat)
   /-- It did not accept this one. -/
   | rejected (name : Name) (reason : String)
-  /-- The time ran out first. -/
-  | late
   deriving Nonempty
 
 private def reason : Kernel.Exception → String
@@ -44,41 +53,31 @@ def checkAll (environment : Kernel.Environment) (declarations : Array Declaratio
     | .error error => return rejection declaration error
   -- Threads would otherwise contend for the reference counts of the weights.
   let shared ← unsafe Runtime.markPersistent work
-  let (next, accepted) := (← IO.mkRef 0, ← IO.mkRef 0)
+  let (next, passed) := (← IO.mkRef 0, ← IO.mkRef (Array.replicate shared.size false, 0))
   let cancel ← IO.CancelToken.new
-  let ruling ← IO.Promise.new (α := Ruling)
-  let final := environment
+  let over ← IO.Promise.new (α := Option Ruling)
   let worker : IO Unit := do
     repeat
-      let some (before, declaration) := shared[← next.modifyGet fun i => (i, i + 1)]? | break
+      let i ← next.modifyGet fun i => (i, i + 1)
+      let some (before, declaration) := shared[i]? | break
       if let .error error := before.addDeclCore 0 0 declaration cancel then
-        ruling.resolve (rejection declaration error)
+        over.resolve (some (rejection declaration error))
         break
-      let count ← accepted.modifyGet fun count => (count + 1, count + 1)
-      if count == shared.size then ruling.resolve (.accepted final) else progress count
-  if shared.isEmpty then return .accepted final
+      let count ← passed.modifyGet fun (flags, count) => (count + 1, flags.set! i true, count + 1)
+      if count == shared.size then over.resolve none else progress count
+  if shared.isEmpty then return .accepted environment 0
   for _ in [:max jobs 1] do discard (IO.asTask worker .dedicated)
   if let some deadline := deadline then
     discard <| IO.asTask (prio := .dedicated) do
       while (← IO.monoMsNow) < deadline && !(← cancel.isSet) do IO.sleep 20
-      ruling.resolve .late
-  let result ← IO.wait ruling.result?
+      over.resolve none
+  let rejected := (← IO.wait over.result?).join
   cancel.set
-  return result.getD .late
+  return rejected.getD (.accepted environment ((← passed.get).1.idxOf false))
 
-/-- The constants that `roots` depend on, themselves included, without entering those in `known`. -/
-def dependencies (environment : Kernel.Environment) (roots : Array Name)
-    (known : Name → Bool := fun _ => false) : Array ConstantInfo := Id.run do
-  let mut seen : Std.HashSet Name := {}
-  let mut found := #[]
-  let mut stack := roots
-  while let some name := stack.back? do
-    stack := stack.pop
-    if seen.contains name then continue
-    seen := seen.insert name
-    let some info := environment.find? name | continue
-    found := found.push info
-    unless known name do stack := stack ++ info.getUsedConstantsAsSet.toArray
-  return found
+/-- The axioms that a theorem depends on, as `#print axioms` lists them. -/
+def axiomsOf (environment : Kernel.Environment) (name : Name) : Array Name :=
+  letI : MonadEnv (StateM Environment) := ⟨get, modify⟩
+  (collectAxioms name : StateM Environment _).run' (.ofKernelEnv environment)
 
 end Steering.Engine

@@ -115,11 +115,13 @@ def Region.box (region : Region) : Box :=
   let box : Box := region.center.zipWith (fun c r => ⟨c - r, c + r⟩) region.radii
   region.clip.elim box (box.zipWith fun a b => ⟨max a.lower b.lower, min a.upper b.upper⟩)
 
+/-- A proof of `ok`, or else the blame on `field`. -/
+def ensure (field cause : String) (ok : Bool) : EngineM (PLift (ok = true)) :=
+  if h : ok then pure ⟨h⟩ else throw (.input field cause)
+
 /-- The problem, or the field that makes it malformed. -/
 def checkedProblem (network : Network) (box : Box) (steers : List Steer) (target : Target)
     (guards : List Guard) : EngineM Problem := do
-  let ensure (field cause : String) (ok : Bool) : EngineM (PLift (ok = true)) :=
-    if h : ok then pure ⟨h⟩ else throw (.input field cause)
   let ⟨network_ok⟩ ← ensure "network" "has matrices whose shapes disagree" _
   let ⟨box_ok⟩ ← ensure "box" "is empty" _
   let ⟨steers_ok⟩ ← ensure "steers" "needs a site that fits the network, and no zero direction to project on" _

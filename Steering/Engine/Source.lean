@@ -51,11 +51,11 @@ private def pushWeights (text : String) : Weights → String
 
 /-- The start of a module, up to its first definition. -/
 def header (name imported about : String) : String :=
-  s!"import {imported}\n\n/-! {about} -/\n\nnamespace {name}\nopen Steering\n"
+  s!"import {imported}\n\n/-! {about} -/\n\nnamespace {name}\nopen Steering\nset_option maxRecDepth 1000000\nset_option maxHeartbeats 0\n"
 
 /-- The module that defines `network` in the namespace `name`. -/
 def weights (name : String) (network : Network) : String := Id.run do
-  let mut text := header name "Steering.Tactic" "The exact weights of the model." ++ "set_option maxRecDepth 1000000\n"
+  let mut text := header name "Steering.Tactic" "The exact weights of the model."
   for (block, k) in network.blocks.zipIdx 1 do
     text := text ++ s!"\n/-- Computes value {k}. -/\ndef block{k} : Block where\n  terms := ["
     for (term, i) in block.terms.zipIdx do

@@ -1,0 +1,78 @@
+import Steering.Engine.Folder
+import Steering.Search.Radius
+import Steering.Tactic.Decide
+
+/-! # The searches behind the deciding commands -/
+
+namespace Steering.Engine
+open Lean Tactic
+
+/-- Entries for a certificate file, the cheapest to check first; and the keys that say why, should they
+not settle the question. -/
+abbrev Found := List Entry × Fields
+
+private def because (reason : String) : Fields := [("reason", reason)]
+
+namespace Session
+variable (session : Session)
+
+private def settings : EngineM Settings := do
+  let (method, oneRegion) ← (session.job.get "method").orElse (.branch, false) <| Input.choice
+    [("interval", .interval, false), ("region", .crown, true), ("crown", .crown, false), ("branch", .branch, false)]
+  let now ← (IO.monoMsNow : IO _)
+  let early (most : Nat) := session.deadline.map fun deadline => deadline - min most ((deadline - now) / 10)
+  return { method, oneRegion, jobs := session.jobs, deadline := early 600, checkBy := early 400
+           progress := fun done => session.progress s!"Searching: {(100 * done).toUInt8}%" }
+
+private def decide (settings : Settings) : IO Found := do
+  match ← session.posed.decide settings with
+  | .ok evidence => return ([(.posed, evidence)], [])
+  | .error { query, gap, reason } =>
+    let condition := if let .selective problem _ := session.posed
+      then conditionFields (breach problem query gap.case []).condition else []
+    return ([], because reason ++ condition ++ if gap.bound.isFinite then [("gap", toJson gap.bound)] else [])
+
+/-- The largest radius below `high` that `settings` prove, by bisection. -/
+private def bisect (settings : Settings) (high : Rat) : IO (List Entry) := do
+  let mut (low, high, best) := ((0 : Rat), high, [])
+  for round in [:40] do
+    if high - low ≤ high / 10000 && 0 < round || settings.deadline.any (· ≤ (← IO.monoMsNow)) then break
+    let radius := if round == 0 then 0 else Decimal.roundDown ((low + high) / 2)
+    let some claim := session.claim? (.radius radius) | break
+    if let .ok certificates ← solveQueries (claim.queries (.holds [])) settings then
+      (low, best) := (radius, [(.radius radius, ⟨.holds [], certificates⟩)])
+    else high := radius
+  return best
+
+private def radius (settings : Settings) : EngineM Found := do
+  if (session.claim? (.radius 0)).isNone then
+    ((session.job.get "box").get "clip").reject "excludes the center, so the small boxes are empty"
+  let queries radius := (session.claim? (.radius radius)).elim [.feasible] (·.queries (.holds []))
+  let bracket ← Search.bracket queries session.region.radius settings.toOptions
+  let refuted ← bracket.refuted.toList.filterMapM fun (radius, query, { case, point }) => do
+    let some claim := session.claim? (.radius radius) | return none
+    return (← claim.confirm (.fails query case point) settings).map (Variant.radius radius, ·)
+  let certified ← match bracket.certified, settings.oneRegion with
+    | some (radius, certificates), false => pure [(.radius radius, ⟨.holds [], certificates.map .rounded⟩)]
+    | certified, _ => session.bisect settings (certified.elim 0 (·.1))
+  return (refuted ++ certified, because "no radius was proved or refuted in the time")
+
+/-- Searches, has the kernel check what was found, and writes the folder if one is wanted. -/
+def run : EngineM Fields := do
+  let settings ← session.settings
+  let (entries, doubt) ← match session.command with
+    | .certify | .verify => session.decide settings
+    | .radius => session.radius settings
+    | .strengths | .design => (session.job.get "command").reject "is not available"
+  session.lap "search"
+  let some findings := session.findings? entries | throw (.fault "the search gave a malformed claim")
+  let proved ← session.prove findings .fault
+  -- The names depend on how many findings there are, and the kernel may not have reached them all.
+  let kept := (session.findings? (entries.take proved.findings.length)).getD []
+  let written ← (session.job.get "out").orElse [] fun out => do
+    if kept.isEmpty then return [] else session.write kept (← out.text)
+  return written ++ (← session.report { proved with findings := kept } (if kept.length < entries.length then late else doubt))
+
+end Session
+
+end Steering.Engine
