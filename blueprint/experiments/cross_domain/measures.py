@@ -44,6 +44,7 @@ class Size:
     new_tokens: int = 48
     alphas: tuple[float, ...] = (0.015, 0.03, 0.06, 0.1, 0.15, 0.2, 0.25, 0.3, 0.45, 0.7)
     other_centres: tuple[int, ...] = (8, 14, 19, 29)
+    """For the physics setting, in which the report saw the collapse."""
     settings: tuple[str, ...] = tuple(OWN_STYLE)
 
 

@@ -27,9 +27,9 @@ def arms(setting: str, size: measures.Size) -> list[Arm]:
         Arm(setting, "random"),
         Arm(setting, "casual"),
     ]
-    return list(
-        dict.fromkeys(listed + [Arm(setting, own, centre=centre) for centre in size.other_centres])
-    )
+    if setting == "physics":
+        listed += [Arm(setting, own, centre=centre) for centre in size.other_centres]
+    return list(dict.fromkeys(listed))
 
 
 def _save(path: Path, record: dict[str, Any]) -> None:
