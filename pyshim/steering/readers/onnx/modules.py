@@ -30,7 +30,20 @@ def module_outputs(
         repeated = re.fullmatch(r"(.+)_\d+", module)
         if repeated and repeated[1] in leaving and not _has_parameters(module, nodes):
             leaving[repeated[1]] = leaving[repeated[1]] + leaving[module]
+    for node, scope in zip(nodes, scopes, strict=True):
+        for module in _merged_away(node, scope, leaving):
+            leaving.pop(module, None)
     return dict(leaving)
+
+
+def _merged_away(node: Any, scope: list[str], leaving: dict[str, list[str]]) -> list[str]:
+    """The modules whose true output is gone, as the exporter merged a later BatchNorm into it."""
+    if node.op_type == "Conv" and any(re.fullmatch(r"onnx::Conv_\d+", x) for x in node.input[1:]):
+        return [module for module in scope if node.output[0] in leaving.get(module, ())]
+    # The other exporter keeps the names of the weights, and the scope of the BatchNorm.
+    paths = [owner.split(".") for owner in _parameter_owners(node)]
+    around = {".".join(path[: end + 1]) for path in paths for end in range(len(path))}
+    return [module for module in around - set(scope) if node.input[0] in leaving.get(module, ())]
 
 
 def _has_parameters(module: str, nodes: Sequence[Any]) -> bool:
