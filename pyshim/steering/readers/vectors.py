@@ -30,7 +30,7 @@ _KEYED = re.compile(
     re.I | re.S,
 )
 _MEANT_AS_NUMBER = re.compile(
-    r"[-+\N{MINUS SIGN}]?([.,]?\d[\d.,/eE+\- ]*|nan|inf|infinity)|#?n/?a|null|none", re.I
+    r"[-+\N{MINUS SIGN}]?([.,]?\d[\d\W_eE]*|nan|inf|infinity)|#?n/?a|#\S+[!?]|null|none", re.I
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -151,7 +151,9 @@ def _table(text: str, column: str | None) -> Numbers:
                 [Exact.parse(cell.replace(",", ".") if decimal_comma else cell) for cell in cells]
             )
         except ValueError as error:
-            raise Unreadable(f"line {number}: {error}") from error
+            several = column is None and len(header) > 1
+            hint = '; to read one column, name it as "file:column"' * several
+            raise Unreadable(f"line {number}: {error}{hint}") from error
     return as_numbers(numbers)
 
 
