@@ -123,6 +123,13 @@ class LanguageModel:
                 )
         return found
 
+    def require_layer(self, layer: int) -> int:
+        """The layer, if the model has it."""
+        if not 1 <= layer <= len(self.blocks):
+            cause = f"is {layer}, and the model has the layers 1 to {len(self.blocks)}"
+            raise InputError(self.recipe.model, "--layer", cause)
+        return layer
+
     def token_count(self, text: str) -> int:
         """The length of the text alone, before truncation."""
         return len(self.tokenizer(text, add_special_tokens=False).input_ids)
@@ -207,30 +214,37 @@ class LanguageModel:
         """Of the shape (text, layer, width), where layer k is at index k − 1."""
         return _in_order(list(self.activation_batches(texts)))
 
-    def log_probabilities(
-        self, texts: Sequence[str], layer: int = 1, shift: Floats | None = None
-    ) -> Floats:
-        """Of the next token or of each class, with `shift` added to the layer at every position."""
+    def _logits(self, batch: dict[str, Any]) -> torch.Tensor:
+        """Of the next token, or of each class."""
         if not (self.causal or self.classifier):
-            raise InputError(
-                self.recipe.model, None, "has no outputs; use a causal model or a text classifier"
-            )
-        edits = (
-            {}
-            if shift is None
-            else {layer: lambda hidden: hidden + torch.as_tensor(shift).to(hidden.dtype)}
-        )
-        results = []
-        with torch.inference_mode(), self.edited(edits):
-            for rows, batch in self._batches(texts):
-                logits = self.model(**batch).logits
-                results.append(
-                    (
-                        rows,
-                        (logits[:, -1] if self.causal else logits).float().log_softmax(-1).numpy(),
-                    )
-                )
-        return _in_order(results)
+            cause = "has no outputs; use a causal model or a text classifier"
+            raise InputError(self.recipe.model, None, cause)
+        with torch.inference_mode():
+            logits = self.model(**batch).logits.float()
+        return logits[:, -1] if self.causal else logits
+
+    def mean_probabilities(self, texts: Sequence[str]) -> Floats:
+        """Of each output, over the texts."""
+        sums = [self._logits(batch).softmax(-1).sum(0).numpy() for _, batch in self._batches(texts)]
+        return np.sum(sums, axis=0) / len(texts)
+
+    def margins(
+        self, texts: Sequence[str], outputs: tuple[int, int], shifts: Mapping[int, Floats]
+    ) -> Floats:
+        """The first output's logit less the second's, with each layer's shift at every position."""
+
+        def adding(shift: Floats) -> Edit:
+            return lambda hidden: hidden + torch.as_tensor(shift).to(hidden.dtype)
+
+        with self.edited({layer: adding(shift) for layer, shift in shifts.items()}):
+            pairs = [
+                (rows, self._logits(b)[:, outputs].numpy()) for rows, b in self._batches(texts)
+            ]
+        return np.subtract(*_in_order(pairs).T)
+
+    def output_name(self, index: int) -> str:
+        """The token, or the class."""
+        return self.tokenizer.decode([index]) if self.causal else self.model.config.id2label[index]
 
     def output_index(self, answer: str) -> int:
         """The class of that name, or the first token of that continuation."""
