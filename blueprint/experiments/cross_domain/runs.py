@@ -54,12 +54,10 @@ def _units(model: LanguageModel, arm: Arm, count: int) -> torch.Tensor:
 
 
 @torch.inference_mode()
-def run(folder: Path, size: measures.Size, dtype: str) -> None:
+def run(folder: Path, size: measures.Size) -> None:
     """Fills the folder with one file for each setting's unsteered answers, and one for each arm."""
     folder.mkdir(parents=True, exist_ok=True)
-    model = LanguageModel(
-        Recipe(measures.MODEL, measures.REVISION, token="mean", chat=False, dtype=dtype)
-    )
+    model = LanguageModel(Recipe(measures.MODEL, measures.REVISION, token="mean", chat=False))
     design = json.loads(
         json.dumps(
             {"size": asdict(size), "recipe": asdict(model.recipe), "depth": len(model.blocks)}
