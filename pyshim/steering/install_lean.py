@@ -7,9 +7,8 @@ from rattler import VirtualPackage, install, solve
 
 
 async def install_lean(version: str, prefix: str) -> None:
-    records = await solve(
-        ["conda-forge"], [f"lean4 =={version}"], virtual_packages=VirtualPackage.detect()
-    )
+    wanted = [f"lean4 =={version}", *(["libjemalloc"] if sys.platform == "linux" else [])]
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, prefix, show_progress=False)
 
 

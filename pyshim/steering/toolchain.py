@@ -26,6 +26,7 @@ SOURCES = _PACKAGE / "_lean" if _INSTALLED else _PACKAGE.parents[1]
 """The Lean library: a copy inside an installed package, or the checkout itself."""
 
 _TARGET = "steering-engine"
+_ALLOCATOR = "lib/libjemalloc.so.2"
 
 
 class Engine(NamedTuple):
@@ -42,6 +43,9 @@ class Engine(NamedTuple):
     def environment(self) -> dict[str, str]:
         """Keeps the engine to its own library, whatever other Lean project the user is in."""
         inherited = {key: value for key, value in os.environ.items() if key != "LEAN_PATH"}
+        # conda-forge's Lean has no allocator of its own, and glibc's is slow on small objects.
+        if (self.lean / _ALLOCATOR).exists():
+            inherited.setdefault("LD_PRELOAD", str(self.lean / _ALLOCATOR))
         return inherited | {"LEAN_SYSROOT": str(self.lean)}
 
 
