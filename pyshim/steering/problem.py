@@ -133,7 +133,9 @@ class _Reader:
         else:
             setattr(table, key, plain)
         words = plain if isinstance(plain, Exact) else f"[{', '.join(exact)}]"
-        return numbers, words if len(words) <= 72 else _fingerprint(exact)
+        if len(words) > 80:
+            words = f"{words[:40].rpartition(' ')[0] or '['} …] ({_fingerprint(exact)})"
+        return numbers, words
 
     def input_vector(
         self, table: Any, key: str | int, field: str, *, broadcast: bool = False
