@@ -7,6 +7,7 @@ below radius ¼, and at radius 0.1 for 0.7 ≤ α < 1.6.
 
 import json
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -71,3 +72,12 @@ def write_endless(folder):
         input={"center": [0] * 40, "radius": 1},
         steer={"direction": [1] + [0] * 120},
     )
+
+
+def wait_until(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
