@@ -222,9 +222,8 @@ def compare(
             noise[:, entries] = (
                 2 * noise_table[:, logits.ravel()].max(axis=1, keepdims=True) + _TOLERANCE
             )
-        wrong = (abs(ours - theirs) > noise) & np.isfinite(
-            theirs
-        )  # float32 may overflow where we do not
+        with np.errstate(all="ignore"):  # float32 may overflow where we do not
+            wrong = (abs(ours - theirs) > noise) & np.isfinite(theirs)
         if wrong.any():
             row, entry = np.argwhere(wrong)[0]
             raise Unreadable(
