@@ -48,19 +48,20 @@ private def Twig.assume (twig : Twig) (affine : Affine) (shared : Nat) (priority
   { program := { twig.program with rows := twig.program.rows.push row }
     simplex := twig.simplex.resume, slots := twig.slots + 1 }
 
-/-- The root of the case's tree, solved to the end so that a proof without splits has its best margin. -/
+/-- The root of the case's tree, after a sweep from the atom that seems least. -/
 def Arena.root (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) : Arena × Twig := Id.run do
   let atoms := circuit.cases[case]!.map (pass.forms.back![·]!)
   let scale := 2 * maxBy atoms.size 1e-100 (atoms[·]!.size)
   let objective : Affine := { own := if atoms.isEmpty then 1 else scale }
-  let mut (program, kinks) := pass.program (atoms.map (·.affine))
+  let mut (program, kinks) := pass.program fun j => atoms.any (·.affine.coefficient j != 0)
   let arena := { region, pass, case, objective, kinks, firstAtom := program.rows.size, atoms := atoms.size }
-  let mut slots := pass.slots
-  for atom in atoms do
-    let base := tabulate program.variables atom.affine.coefficient
-    program := program.add { base, own := -scale, center := atom.fact.center } slots (1000 / scale) atom.noise
-    slots := slots + 1
-  return (arena, Twig.solve { program, slots, simplex := .start program.variables objective } (-objective.own))
+  let least := argmax atoms.size (-infinity) (-atoms[·]!.fact.peak)
+  for h : i in [0:atoms.size] do
+    let base := tabulate program.variables atoms[i].affine.coefficient
+    program := program.add { base, own := -scale, center := atoms[i].fact.center } (pass.slots + i)
+      (1000 / scale) atoms[i].noise (i == least)
+  let simplex := (Simplex.sweep program objective).factored program
+  return (arena, { program, slots := pass.slots + atoms.size, simplex })
 
 namespace Arena
 
@@ -136,7 +137,7 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
   let trial := context.goals[arena.case]!.trial (arena.pass.locate arena.region twig.simplex.point)
   context.record arena.case trial
   if budget < 2 * (Price.combination + Price.multiplier * toFloat twig.simplex.active.size) then return none
-  context.poll arena.case twig.simplex.bound
+  context.poll arena.case twig.simplex.bound trial.point
   let candidates := arena.candidates twig
   if candidates.isEmpty || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
     if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf

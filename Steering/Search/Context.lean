@@ -15,8 +15,8 @@ def Options.checkTime (options : Options) (seconds : Float) : Float :=
 
 /-- Why a search ends without a certificate. -/
 inductive Stop where
-  /-- A case is reached. -/
-  | refuted (witness : Witness)
+  /-- A case of the query at this position is reached. -/
+  | refuted (query : Nat) (witness : Witness)
   /-- The case stays open, with this upper bound on its least atom. -/
   | undecided (case : Nat) (bound : Float) (tight : Bool)
   deriving Inhabited
@@ -52,6 +52,8 @@ structure Tally where
 structure Context where
   /-- The query. -/
   circuit : Circuit
+  /-- Its position among the queries. -/
+  position : Nat
   /-- Its cases. -/
   goals : Array Goal
   /-- The settings. -/
@@ -60,15 +62,17 @@ structure Context where
   began : Nat
   /-- What changes. -/
   tally : IO.Ref Tally
+  /-- One attack on the queries that wait for this one, given a number that varies. -/
+  elsewhere : Nat → SearchM Unit := fun _ => pure ()
 
 namespace Context
 
 /-- A search that has not begun. -/
-def new (circuit : Circuit) (options : Options) : BaseIO Context := do
+def new (circuit : Circuit) (position : Nat) (options : Options) : BaseIO Context := do
   let goals := (Array.range circuit.cases.size).map (Goal.of circuit)
   let began ← IO.monoMsNow
   let tally ← IO.mkRef { best := goals.map fun _ => {}, idle := options.jobs - 1, reported := began }
-  return { circuit, goals, options, began, tally }
+  return { circuit, position, goals, options, began, tally }
 
 /-- The point that came nearest to the case. -/
 def best (context : Context) (case : Nat) : BaseIO Trial := return (← context.tally.get).best[case]!
@@ -78,31 +82,42 @@ def record (context : Context) (case : Nat) (trial : Trial) : SearchM Unit := do
   let best ← context.best case
   unless best.point.isEmpty || trial.score > best.score do return
   let goal := context.goals[case]!
-  let trial := if trial.succeeds then trial.better (goal.climb context.circuit.region trial.point 20 0.2)
-    else trial
-  if trial.succeeds then throw (.refuted (goal.witness trial))
+  let trial := trial.better (goal.climb context.circuit.region trial.point 16 0.2)
+  if trial.succeeds then throw (.refuted context.position (goal.witness trial))
   context.tally.modify fun tally => { tally with best := tally.best.modify case (·.better trial) }
 
 /-- One random attack on the case. -/
-def attack (context : Context) (case : Nat) : SearchM Unit := do
-  let before ← IO.monoNanosNow
-  let seed ← context.tally.modifyGet fun tally => (tally.attacks, { tally with attacks := tally.attacks + 1 })
+def attack (context : Context) (case seed : Nat) : SearchM Unit :=
   context.record case (context.goals[case]!.explore context.circuit.region seed)
-  let spent := (← IO.monoNanosNow) - before
-  context.tally.modify fun tally => { tally with attacking := tally.attacking + spent }
 
-/-- Called between steps, on a case that is open by `bound`. It gives up when time is out, reports
-progress, and spends a small share of the time on attacks. -/
-def poll (context : Context) (case : Nat) (bound : Float) : SearchM Unit := do
+/-- Gives up, with the case open by `bound`, if time is out or another worker has ended the search. -/
+def checkClock (context : Context) (case : Nat) (bound : Float) : SearchM Unit := do
   let now ← IO.monoMsNow
   let tally ← context.tally.get
   let checked := now + (1000 * context.options.checkTime tally.seconds).toUInt64.toNat
   if tally.stopped || context.options.deadline.any (· ≤ now) || context.options.checkBy.any (· ≤ checked) then
     throw (.undecided case bound false)
-  if tally.reported + 1000 ≤ now then
-    context.tally.modify ({ · with reported := now })
-    discard (context.options.progress tally.done).toBaseIO
-  if tally.attacking / 100000 < now - context.began then context.attack case
+
+/-- Called between steps, on a case that is open by `bound` at `point`. It checks the clock, reports
+progress, and spends a tenth of the time on attacks. -/
+def poll (context : Context) (case : Nat) (bound : Float) (point : FloatArray) : SearchM Unit := do
+  context.checkClock case bound
+  let now ← IO.monoMsNow
+  if (← context.tally.get).reported + 1000 ≤ now then
+    let done ← context.tally.modifyGet fun tally => (tally.done, { tally with reported := now })
+    discard (context.options.progress done).toBaseIO
+  for _ in [0:16] do
+    if now - context.began ≤ (← context.tally.get).attacking / 100000 then break
+    let before ← IO.monoNanosNow
+    let turn ← context.tally.modifyGet fun tally => (tally.attacks, { tally with attacks := tally.attacks + 1 })
+    let seed := turn / 4 + 1000
+    match turn % 4 with
+    | 0 => context.record case (context.goals[case]!.climb context.circuit.region point 20 0.5)
+    | 1 => context.attack case seed
+    | 2 => context.attack (seed / 4 % context.goals.size) (seed + 1000000)
+    | _ => context.elsewhere seed
+    let spent := (← IO.monoNanosNow) - before
+    context.tally.modify fun tally => { tally with attacking := tally.attacking + spent }
 
 /-- Counts a `share` of the tree as proved, for `seconds` of the kernel's time. -/
 def advance (context : Context) (share seconds : Float) : BaseIO Unit :=
@@ -114,13 +129,13 @@ def noteTie (context : Context) (case : Nat) (bound : Float) (trial : Trial) : S
   let tally ← context.tally.get
   let mut tie := tally.tie.getD (.undecided case bound true)
   if tie matches .undecided .. && trial.score ≥ -trial.blur then
-    if let some witness := context.goals[case]!.tie? trial then tie := .refuted witness
+    if let some witness := context.goals[case]!.tie? trial then tie := .refuted context.position witness
   context.tally.modify fun tally => { tally with ties := tally.ties + 1, tie }
   if tally.ties ≥ 32 then throw tie
 
 /-- Of two reasons to stop, the one that says more. -/
 private def merge : Stop → Stop → Stop
-  | .refuted witness, _ | _, .refuted witness => .refuted witness
+  | stop@(.refuted ..), _ | _, stop@(.refuted ..) => stop
   | a@(.undecided _ first _), b@(.undecided _ second _) => if first < second then b else a
 
 /-- Runs two computations, at once if a core is idle. -/

@@ -17,10 +17,13 @@ structure Survey where
   roots : Array (Arena × Twig)
   deriving Inhabited
 
-/-- Runs a pass on the region, and solves each case's linear program. -/
-def Survey.of (circuit : Circuit) (region : Region) (strategy : Strategy) : Survey :=
+/-- Runs a pass on the region, and takes `effort` steps for each row of each case's linear program. A case
+that is closed goes on to its best margin. -/
+def Survey.of (circuit : Circuit) (region : Region) (strategy : Strategy) (effort : Float := 4) : Survey :=
   let pass := Pass.run circuit region strategy
-  let roots := (Array.range circuit.cases.size).map (Arena.root circuit region pass)
+  let roots := (Array.range circuit.cases.size).map fun case =>
+    let (arena, twig) := Arena.root circuit region pass case
+    (arena, twig.solve (-arena.objective.own) ((effort * toFloat twig.program.rows.size).toUInt64.toNat + 10))
   { pass, roots := roots.qsort (·.2.simplex.bound > ·.2.simplex.bound) }
 
 namespace Survey
@@ -45,29 +48,35 @@ def close (survey : Survey) (context : Context) (budget : Float) (share : Float 
     (trees, ledger) := (trees.set! arena.case tree, ledger ++ cost)
   return some (.leaf survey.pass.plan trees.toList, survey.pass.ledger ++ ledger)
 
-/-- For each variable, how much its range adds to the open cases' bounds, as a share of each. -/
+/-- For each variable, how fast the open cases' bounds grow as its range is stretched: by itself, and
+through the triangles of later ReLUs. Only the latter counts for an input. -/
 def blame (survey : Survey) : FloatArray :=
-  survey.roots.foldl (init := zeros survey.pass.radii.size) fun blame (arena, twig) =>
+  let pass := survey.pass
+  let direct := survey.roots.foldl (init := zeros pass.radii.size) fun blame (_, twig) =>
     if twig.simplex.bound < 0 then blame else
-    let atoms := Affine.addAll (zeros blame.size) arena.atoms (arena.atomWeights twig).get!
-      fun a => twig.program.rows[arena.firstAtom + a]!.affine
-    let weight := 1 / max survey.bound 1e-100
+    let exposure := twig.simplex.exposure twig.program
+    let weight := twig.simplex.bound / max survey.bound 1e-100
     tabulate blame.size fun j =>
-      blame.get! j + weight * (0.5 * (atoms.get! j).abs + 0.5 * (twig.simplex.reduced.get! j).abs)
+      blame.get! j + weight * (0.5 * exposure.get! j + 0.5 * (twig.simplex.reduced.get! j).abs)
+  pass.kinks.foldr (init := pass.inputs.foldl (·.set! ·.1 0) direct) fun kink blame =>
+    let slope := kink.value.scale
+    let growth := 1 * (slope * slope + (1 - slope) * (1 - slope)) / 2 *
+      (kink.upper - kink.lower) / (2 * kink.sum.reach)
+    let factor := growth * blame.get! kink.value.index / kink.value.own
+    let base := kink.value.base
+    foldRange base.size blame fun blame j => bump blame j (factor * (base.get! j).abs)
 
-/-- The strategy that tightens bounds where that pays, if closing the gap is worth `price` seconds. -/
-def tightening (survey : Survey) (price : Float) : Strategy :=
+/-- For each node and neuron, what it is worth to lower its triangle by 1, if it is worth `price` seconds
+to lower the bound by 1. -/
+def worth (survey : Survey) (price : Float) : Array FloatArray :=
   let blame := survey.blame
-  { worth := survey.pass.kinks.foldl (init := survey.pass.forms.map (zeros ·.size)) fun worth kink =>
-      worth.modify kink.node (·.set! kink.neuron (price * blame.get! kink.value.index / kink.value.own)) }
+  survey.pass.kinks.foldl (init := survey.pass.forms.map (zeros ·.size)) fun worth kink =>
+    worth.modify kink.node (·.set! kink.neuron (price * blame.get! kink.value.index / kink.value.own))
 
 /-- For each of the pass's inputs, its share in the triangles that keep the cases open. -/
 def influence (survey : Survey) : FloatArray :=
   let blame := survey.blame
-  let pass := survey.pass
-  let shares := pass.kinks.foldl (init := zeros pass.inputs.size) fun shares kink =>
-    let own := tabulate shares.size fun i => (kink.sum.affine.coefficient pass.inputs[i]!.1).abs
-    addScaled shares (blame.get! kink.value.index / (norm own + 1e-100)) own
+  let shares := tabulate survey.pass.inputs.size fun i => blame.get! survey.pass.inputs[i]!.1
   addScaled (zeros shares.size) (1 / (norm shares + 1e-100)) shares
 
 end Survey
@@ -86,15 +95,20 @@ private def Region.cut (region : Region) (i : Nat) : Float :=
 private def Region.halves (region : Region) (i : Nat) (place : Float) : Array Region :=
   #[{ region with upper := region.upper.set! i place }, { region with lower := region.lower.set! i place }]
 
+/-- A quick estimate of what tightening gives: CROWN's bounds for every neuron. -/
+private def Survey.sketch (circuit : Circuit) (region : Region) : Survey :=
+  let worth := circuit.query.nodes.toArray.map fun node => tabulate node.width fun _ => infinity
+  Survey.of circuit region { worth, optimal := false } 0.2
+
 /-- Of the inputs with most influence, the one whose halves have the lowest bounds. -/
-private def chooseCut (circuit : Circuit) (region : Region) (survey : Survey) : Nat :=
+private def chooseCut (circuit : Circuit) (region : Region) (survey : Survey) (floor : Float) : Nat :=
   let influence := survey.influence
   let inputs := (Array.range influence.size).filter (influence.get! · ≥ 0.4 * largest influence)
   let inputs := ((inputs.qsort (influence.get! · > influence.get! ·)).extract 0 3).map (survey.pass.inputs[·]!.2)
   if inputs.size == 1 then inputs[0]! else
   inputs[argmax inputs.size (-infinity) fun c =>
     let halves := region.halves inputs[c]! (region.cut inputs[c]!)
-    Neg.neg <| sumBy 2 fun h => Float.pow (max 0 (Survey.of circuit halves[h]! {}).bound) 1]?.getD inputs[0]!
+    Neg.neg <| sumBy 2 fun h => Float.pow (max 0 ((Survey.sketch circuit halves[h]!).bound - floor)) 1]?.getD inputs[0]!
 
 /-- Closes the box or cuts it. It counts for `share` of the search's progress. -/
 private def treat (context : Context) (region : Region) (share : Float) : SearchM Fate := do
@@ -102,21 +116,29 @@ private def treat (context : Context) (region : Region) (share : Float) : Search
   let closed (result : Boxes × Ledger) : SearchM Fate := do
     context.advance share result.2.seconds
     return .closed result.1 result.2
-  let plain := Survey.of circuit region {}
-  let cost := plain.pass.ledger.seconds
   let branch := context.options.method == .branch
-  if let some result ← plain.close context (if branch then 0.5 * cost else 0) then return ← closed result
-  context.poll plain.case plain.bound
-  context.record plain.case <| context.goals[plain.case]!.climb region
-    (plain.pass.locate region plain.roots[0]!.2.simplex.point) 12 0.5
+  let plain := Survey.of circuit region {} 0.2
+  let cost := plain.pass.ledger.seconds
+  let trial := context.goals[plain.case]!.climb region (plain.pass.locate region plain.roots[0]!.2.simplex.point) 12 0.5
+  context.record plain.case trial
+  let room := max 1e-100 (-trial.score)
+  if plain.bound < 1 * room then
+    if let some result ← plain.close context (if branch then 0.5 * cost else 0) then return ← closed result
+  context.poll plain.case plain.bound trial.point
   let cuttable := branch && largest plain.influence > 0.15 && share > 1e-12
-  let tight := Survey.of circuit region (plain.tightening (if cuttable then 4 * cost else 100 * cost))
-  if cuttable || !branch then
-    let budget := if branch then 3 * cost + 0 * (tight.pass.ledger.seconds - cost) else 0
-    if let some result ← tight.close context budget then return ← closed result
-    unless branch do throw (.undecided tight.case tight.bound false)
-    let index := chooseCut circuit region plain
-    return .cut index (region.cut index) tight.case tight.bound
+  if cuttable then
+    let sketch := Survey.sketch circuit region
+    if sketch.bound < 3 * room then
+      let tight := Survey.of circuit region { worth := plain.worth (2 * cost / (room + max 0 sketch.bound)) }
+      let result ← tight.close context (3 * cost)
+      if let some result := result then return ← closed result
+    let guide := if sketch.bound > 0 && 1 > 0 then sketch else plain
+    let index := chooseCut circuit region guide (-room * 0.5)
+    return .cut index (region.cut index) sketch.case sketch.bound
+  let tight := Survey.of circuit region { worth := plain.worth (100 * cost / max 1e-100 plain.bound) }
+  unless branch do
+    let some result ← tight.close context 0 | throw (.undecided tight.case tight.bound false)
+    return ← closed result
   context.advance 0 tight.pass.ledger.seconds
   let some (leaf, ledger) ← tight.close context infinity share | throw (.undecided tight.case infinity true)
   return .closed leaf ledger

@@ -21,19 +21,19 @@ def draft (x : Float) : Nat :=
 namespace Price
 
 /-- The kernel's seconds for one neuron of a pass. -/
-def neuron : Float := 3e-4
+def neuron : Float := 2e-4
 
 /-- For one weight and one variable of a pass. -/
-def product : Float := 5e-8
+def product : Float := 3e-8
 
 /-- For a combination, before its multipliers. -/
 def combination : Float := 3e-4
 
 /-- For each multiplier. -/
-def multiplier : Float := 4e-5
+def multiplier : Float := 1.5e-5
 
 /-- For each slot that a combination passes. -/
-def slot : Float := 1.5e-5
+def slot : Float := 7e-6
 
 end Price
 

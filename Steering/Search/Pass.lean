@@ -54,6 +54,8 @@ structure Strategy where
   start : Nat := 0
   /-- For each node and neuron, the kernel's seconds that it is worth to lower its triangle by 1. -/
   worth : Array FloatArray := #[]
+  /-- Are triangles lowered by the simplex method, and not just by a sweep? -/
+  optimal : Bool := true
   deriving Inhabited
 
 /-- What the checker knows of a box. -/
@@ -77,10 +79,12 @@ structure Pass where
   deriving Inhabited
 
 /-- The program with the further row `affine ≥ 0`, which has a base of its own. -/
-def Program.add (program : Program) (affine : Affine) (slot : Nat) (priority noise : Float) : Program :=
+def Program.add (program : Program) (affine : Affine) (slot : Nat) (priority noise : Float)
+    (preferred := false) : Program :=
   { program with
     bases := program.bases.push affine.base
-    rows := program.rows.push { affine, shared := program.bases.size, fact := 2 * slot, priority, noise } }
+    rows := program.rows.push
+      { affine, shared := program.bases.size, fact := 2 * slot, priority, noise, preferred } }
 
 /-- The height of the triangle over `[lower, upper]`. -/
 def height (lower upper : Float) : Float :=
@@ -88,22 +92,22 @@ def height (lower upper : Float) : Float :=
 
 namespace Pass
 
-/-- The linear program of the facts that bear on the `goals`, and its kinks: kink `i` has base `i`. -/
-def program (pass : Pass) (goals : Array Affine) : Program × Array Nat := Id.run do
-  let goals := goals ++ pass.required.map (·.1.affine)
-  let mut program : Program := { variables := pass.radii.size }
-  let mut used := #[]
+/-- The linear program of the facts that bear on the variables that are `wanted`, and its kinks: kink
+`i` has base `i`. -/
+def program (pass : Pass) (wanted : Nat → Bool) : Program × Array Nat := Id.run do
+  let mut (bases, rows, used) := (#[], #[], #[])
   for h : i in [0:pass.kinks.size] do
     let kink := pass.kinks[i]
-    unless goals.any (·.coefficient kink.value.index != 0) do continue
+    let index := kink.value.index
+    unless wanted index || pass.required.any (·.1.affine.coefficient index != 0) do continue
     let row : Row := { affine := kink.value, shared := used.size, fact := 2 * kink.slot
-                       priority := 1 / kink.value.own, noise := 2 * kink.sum.noise }
-    program := { program with
-      bases := program.bases.push kink.value.base
-      rows := (program.rows.push row).push { row with affine := kink.excess, fact := row.fact + 1 } }
+                       priority := 1 / kink.value.own, noise := 2 * kink.sum.noise
+                       preferred := kink.value.scale < 0.5 }
+    bases := bases.push kink.value.base
+    rows := (rows.push row).push { row with affine := kink.excess, fact := row.fact + 1, preferred := !row.preferred }
     used := used.push i
-  for (form, slot) in pass.required do
-    program := program.add form.fact slot (1 / (form.size + 1e-30)) form.noise
+  let program := pass.required.foldl (init := { variables := pass.radii.size, bases, rows })
+    fun program (form, slot) => program.add form.fact slot (1 / (form.size + 1e-30)) form.noise
   return (program, used)
 
 /-- The forms of a layer's sums. -/
@@ -153,24 +157,29 @@ private structure Range where
   below : Proof := {}
   above : Proof := {}
 
-/-- The range of `z`, each end lowered by a linear program if that is `worth` its cost. -/
-private def range (pass : Pass) (z : Form) (worth : Float) : Range := Id.run do
+/-- The range of `z`, each end lowered by a sweep of the program `facts`, and then by the simplex method if
+`optimal`, as far as that is `worth` its cost. -/
+private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (optimal : Bool) : Range := Id.run do
   let mut range : Range := { lower := z.affine.center - z.reach, upper := z.affine.center + z.reach }
-  let least := Price.combination + Price.multiplier * toFloat pass.slots / 4
-  if pass.slots == 0 || worth * height range.lower range.upper ≤ least then return range
-  let (program, _) := pass.program #[z.affine]
+  let least := Price.combination + Price.slot * toFloat pass.slots
   -- The nearer end first: it may settle the sign.
   for up in if z.affine.center < 0 then [true, false] else [false, true] do
     let before := height range.lower range.upper
-    if worth * before ≤ least then break
+    if pass.slots == 0 || worth * before ≤ least then break
     let objective := z.affine.map (if up then 1 else -1) z.error
-    let simplex := (Simplex.start program.variables objective).run program (-1e-6 * z.reach)
-      (program.rows.size + 20)
+    let far := (if up then range.lower else range.upper) / (range.upper - range.lower)
+    let floor := 1 * Price.multiplier / (worth * far * far)
+    let mut (program, simplex) := (facts, Simplex.sweep facts objective floor)
+    let settled := -1e-6 * z.reach
+    if optimal && simplex.bound > settled then
+      let exposure := simplex.exposure facts
+      program := (pass.program (exposure.get! · > floor)).1
+      simplex := ((Simplex.sweep program objective).factored program).run program settled
+        ((0.5 * toFloat program.rows.size).toUInt64.toNat + 10)
     let sum := simplex.sum program objective
-    let bound := sum.peak
     let proof := { simplex.proof program pass.slots with steepness := sum.steepness pass.radii }
-    let better := if up then { range with upper := bound, above := proof }
-      else { range with lower := -bound, below := proof }
+    let better := if up then { range with upper := sum.peak, above := proof }
+      else { range with lower := -sum.peak, below := proof }
     if worth * (before - height better.lower better.upper) > proof.seconds then range := better
   return range
 
@@ -215,8 +224,9 @@ private def pushLayer (pass : Pass) (layer : Layer) (depth : Nat) (strategy : St
   let sums := pass.sums layer
   let worth := strategy.worth.getD pass.forms.size .empty
   let linear := strategy.start < depth || strategy.start == depth && !layer.rectified
-  let ranges := if linear && layer.rectified then sums.mapIdx fun i z => pass.range z (worth.get! i)
-    else #[]
+  let ranges := if !linear || !layer.rectified then #[] else
+    let facts := if worth.isEmpty then default else (pass.program fun _ => true).1
+    sums.mapIdx fun i z => pass.range facts z (if i < worth.size then worth.get! i else 0) strategy.optimal
   let top := maxBy sums.size 0 fun i => max sums[i]!.size (sums[i]!.affine.steepness pass.radii)
   let weights := layer.terms.foldl (· + ·.2.count) 0
   let seconds := Price.neuron * toFloat sums.size + Price.product * toFloat (weights * (pass.radii.size + 1))

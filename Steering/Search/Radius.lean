@@ -64,9 +64,8 @@ private def remaining : ClimbM Float := do
 /-- Does an attack refute this radius? -/
 private def attackAt (radius : Rat) : ClimbM Bool := do
   for (circuit, index) in (← circuitsAt radius).zipIdx do
-    let context ← Context.new circuit (← get).hinted
-    let attack := do context.scout; for goal in context.goals do context.attack goal.case
-    if let .error (.refuted witness) ← attack.toBaseIO then
+    let context ← Context.new circuit index (← get).hinted
+    if let .error (.refuted _ witness) ← context.scout.toBaseIO then
       modify ({ · with refuted := (radius, index, witness) })
       return true
   return false

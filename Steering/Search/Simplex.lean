@@ -74,6 +74,8 @@ structure Row where
   priority : Float
   /-- How far rounding may move it, in units of the certificate's last place. -/
   noise : Float
+  /-- May the opening sweep use it to cancel its own variable, which no earlier row may hold? -/
+  preferred : Bool := false
   deriving Inhabited
 
 /-- The constraints of a linear program. -/
@@ -122,11 +124,42 @@ structure Simplex where
 
 namespace Simplex
 
-/-- The iterate that uses no row. -/
-def start (variables : Nat) (objective : Affine) : Simplex :=
-  let reduced := tabulate variables objective.coefficient
-  let sides := tabulate variables fun j => if reduced.get! j < 0 then -1 else 1
-  { point := sides, reduced, sides, bound := objective.center + norm reduced }
+/-- CROWN's backward pass: from the last row to the first, each preferred one cancels its own variable
+if that lowers the bound and the coefficient is above `floor`. The result must be `factored` to go on. -/
+def sweep (program : Program) (objective : Affine) (floor : Float := 0) : Simplex := Id.run do
+  let mut reduced := tabulate program.variables objective.coefficient
+  let mut (active, factors) := (#[], FloatArray.empty)
+  for back in [0:program.rows.size] do
+    let i := program.rows.size - 1 - back
+    let { affine, preferred, .. } := program.rows[i]!
+    let factor := -reduced.get! affine.index / affine.own
+    if preferred && factor * affine.own.abs > floor then
+      reduced := (addScaled reduced (factor * affine.scale) affine.base).set! affine.index 0
+      (active, factors) := (active.push i, factors.push factor)
+  let rows := active.reverse
+  let multipliers := tabulate rows.size fun q => factors.get! (rows.size - 1 - q)
+  let basic := rows.map (program.rows[·]!.affine.index)
+  let sides := basic.foldl (·.set! · 0) (tabulate reduced.size fun j => if reduced.get! j < 0 then -1 else 1)
+  let constants := sumBy rows.size fun q => multipliers.get! q * program.rows[rows[q]!]!.affine.center
+  return { point := sides, reduced, sides, active := rows, multipliers, basic
+           bound := objective.center + norm reduced + constants }
+
+/-- Completes a sweep with its point and inverse. Its matrix is triangular. -/
+def factored (s : Simplex) (program : Program) : Simplex :=
+  let k := s.active.size
+  let row (p : Nat) := program.rows[s.active[p]!]!.affine
+  let point := foldRange k s.point fun point p => point.set! s.basic[p]! (-(row p).value point / (row p).own)
+  let inverse := foldRange k (Array.emptyWithCapacity k) fun inverse p =>
+    let f := row p
+    let lower := combine (zeros p) p (fun r => -f.coefficient s.basic[r]! / f.own) (inverse[·]!)
+    inverse.push ((addScaled (zeros k) 1 lower).set! p (1 / f.own))
+  { s with point, inverse }
+
+/-- For each variable, the size of its coefficient before an active row of its own cancelled it. -/
+def exposure (s : Simplex) (program : Program) : FloatArray :=
+  foldRange s.active.size (tabulate s.reduced.size fun j => (s.reduced.get! j).abs) fun sum q =>
+    let f := program.rows[s.active[q]!]!.affine
+    bump sum f.index (s.multipliers.get! q * f.own.abs)
 
 /-- The end of a step along a ray of multipliers. -/
 private structure Stride where
@@ -174,8 +207,9 @@ private def exchange (inverse : Array FloatArray) (weights : FloatArray) (q : Na
 
 /-- The inverse after a variable with this `column` turns basic, held by an active row of its own. -/
 private def border (inverse : Array FloatArray) (column : FloatArray) : Array FloatArray :=
+  let k := column.size
   let products := dots inverse column
-  (inverse.mapIdx fun p row => row.push (-products.get! p)).push ((zeros column.size).push 1)
+  (inverse.mapIdx fun p row => extend row k (-products.get! p)).push ((zeros (k + 1)).set! k 1)
 
 private def swapPop {α : Type} [Inhabited α] (items : Array α) (i : Nat) : Array α :=
   (items.set! i items.back!).pop
@@ -204,7 +238,7 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
     let multipliers := addScaled multipliers length weights
     return { point, reduced, sides, status := .infeasible, bound := 2 * cutoff - bound, steps
              active := active ++ entering.toArray
-             multipliers := if entering.isSome then multipliers.push length else multipliers }
+             multipliers := if entering.isSome then extend multipliers k length else multipliers }
   let mut multipliers := addScaled multipliers step.length weights
   let mut reduced := addScaled reduced step.length direction
   let mut (point, sides, basic, inverse, weights) := (point, sides, basic, inverse, weights)
@@ -221,7 +255,7 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
     inverse := border inverse (tabulate k fun q => (row q).coefficient j)
     weights := weights.push (-direction.get! j)
     (basic, active, q) := (basic.push j, active.push 0, k)
-    (multipliers, residuals) := (multipliers.push 0, residuals.push 0)
+    (multipliers, residuals) := (extend multipliers k 0, residuals.push 0)
     (sides, reduced) := (sides.set! j 0, reduced.set! j 0)
   inverse := exchange inverse weights q
   let shifts := dots inverse (residuals.set! q residual)
@@ -232,8 +266,9 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
     let j := violated.index
     (sides, point) := (sides.set! j (-violated.own), point.set! j (-violated.own))
     reduced := reduced.set! j (-violated.own * step.length)
-    (basic, active, multipliers) := (swapPop basic leaving, swapPop active q, swapRemove multipliers q)
-    inverse := (swapPop inverse leaving).map (swapRemove · q)
+    let last := active.size - 1
+    (basic, active, multipliers) := (swapPop basic leaving, swapPop active q, retire multipliers q last)
+    inverse := (swapPop inverse leaving).map (retire · q last)
   return { point, reduced, sides, active, multipliers, basic, inverse, bound := bound - step.gain
            steps := steps + 1 }
 

@@ -41,13 +41,29 @@ private def Circuit.productCost (circuit : Circuit) (start : Nat) : Float := Id.
 
 namespace Context
 
-/-- Climbs towards each case from the center and from the hints. -/
+/-- Climbs towards each case from the center and from the hints. Then come random attacks, for about a
+fiftieth of the time that the cheapest proof would take. -/
 def scout (context : Context) : SearchM Unit := do
-  let region := context.circuit.region
+  let circuit := context.circuit
+  let region := circuit.region
   let hints := (context.options.hints.filter (·.length == region.size)).map approximateAll
   for goal in context.goals do
-    context.record goal.case (goal.climb region region.center 8)
+    context.record goal.case (goal.trial region.center)
     for hint in hints do context.record goal.case (goal.climb region hint 12 0.2)
+  if context.goals.isEmpty || maxBy region.size 0 region.radius == 0 then return
+  let neurons := toFloat (circuit.query.nodes.map (·.width)).sum
+  let attack := 100 * (5e-10 * toFloat circuit.weights + 1e-8 * neurons)
+  let rounds := min 40 (0.02 * (Price.neuron * neurons + circuit.productCost 0) / attack)
+  for seed in [0:rounds.ceil.toUInt64.toNat] do
+    -- Every other attack is on the case that has come nearest.
+    let best := (← context.tally.get).best
+    context.attack (if seed % 2 == 0 then argmax best.size (-infinity) (best[·]!.score) % best.size
+      else seed / 2 % best.size) seed
+
+/-- How near the attacks have come to any case. -/
+def nearest (context : Context) : BaseIO Float := do
+  let best := (← context.tally.get).best
+  return maxBy best.size (-infinity) (best[·]!.score)
 
 /-- A proof of the whole query. -/
 def prove (context : Context) : SearchM Draft := do
@@ -64,20 +80,20 @@ def prove (context : Context) : SearchM Draft := do
     let survey := Survey.of circuit circuit.region { start }
     if let some (leaf, ledger) ← survey.close context 0 then return ⟨circuit, leaf, ledger⟩
     if context.options.method == .interval then throw (.undecided survey.case survey.bound false)
-    context.poll survey.case survey.bound
+    context.checkClock survey.case survey.bound
   let (trees, ledger) ← cover context #[circuit.region]
   if let some tie := (← context.tally.get).tie then throw tie
   return ⟨circuit, trees[0]!, ledger⟩
 
-/-- The answer for a search that ended with no certificate. -/
-def outcome (context : Context) (stop : Stop) : BaseIO Outcome := do
+/-- The answer for a search that ended with no certificate, and the query that it is about. -/
+def outcome (context : Context) (stop : Stop) : BaseIO (Nat × Outcome) := do
   let tie := (← context.tally.get).tie
-  match if stop matches .refuted _ then stop else tie.getD stop with
-  | .refuted witness => return .refuted witness
+  match if stop matches .refuted .. then stop else tie.getD stop with
+  | .refuted query witness => return (query, .refuted witness)
   | .undecided case bound tight =>
     let best ← context.best case
-    return .undecided { case, bound, tight, reached := best.score
-                        point := exactPoint context.circuit.query.box best.point }
+    return (context.position, .undecided
+      { case, bound, tight, reached := best.score, point := exactPoint context.circuit.query.box best.point })
 
 end Context
 
@@ -85,21 +101,29 @@ end Context
 any of them goes before an open case. -/
 def draftAll (circuits : List Circuit) (options : Options) :
     BaseIO (Except (Nat × Outcome) (List Draft)) := do
-  let contexts ← circuits.mapM (Context.new · options)
-  for (context, index) in contexts.zipIdx do
-    if let .error stop ← context.scout.toBaseIO then return .error (index, ← context.outcome stop)
-  let mut (drafts, seconds) := (#[], 0.0)
+  let mut ranked := #[]
+  for (circuit, position) in circuits.zipIdx do
+    let context ← Context.new circuit position options
+    if let .error stop ← context.scout.toBaseIO then return .error (← context.outcome stop)
+    ranked := ranked.push (← context.nearest, context)
+  -- The one that is likeliest to fail goes first.
+  let contexts := (ranked.qsort (·.1 > ·.1)).map (·.2)
+  let mut (drafts, seconds) := (Array.replicate contexts.size default, 0.0)
   let mut undecided := none
   for (context, index) in contexts.zipIdx do
     context.advance 0 seconds
-    let progress done := options.progress ((toFloat index + done) / toFloat contexts.length)
-    let context := { context with began := ← IO.monoMsNow, options := { options with progress } }
+    let progress done := options.progress ((toFloat index + done) / toFloat contexts.size)
+    let elsewhere (seed : Nat) : SearchM Unit := do
+      let waiting := contexts.size - index - 1
+      let other := contexts.getD (index + 1 + seed / 4 % waiting) context
+      unless other.goals.isEmpty do other.attack (seed / 4 / max 1 waiting % other.goals.size) (seed + 2000000)
+    let context := { context with began := ← IO.monoMsNow, options := { options with progress }, elsewhere }
     match ← context.prove.toBaseIO with
-    | .ok draft => (drafts, seconds) := (drafts.push draft, seconds + draft.ledger.seconds)
+    | .ok draft => (drafts, seconds) := (drafts.set! context.position draft, seconds + draft.ledger.seconds)
     | .error stop =>
-      let outcome ← context.outcome stop
-      if outcome matches .refuted _ then return .error (index, outcome)
-      undecided := undecided <|> some (index, outcome)
+      let failure ← context.outcome stop
+      if failure.2 matches .refuted _ then return .error failure
+      undecided := undecided <|> some failure
   return if let some failure := undecided then .error failure else .ok drafts.toList
 
 /-- A certificate for each query, or the position and outcome of one that has none. -/

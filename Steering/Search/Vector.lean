@@ -39,20 +39,28 @@ where
       if top < value then go f (i + 1) i value else go f (i + 1) best top
     else best
 
-/-- The vector `f 0, …, f (n - 1)`. -/
-@[inline] def tabulate (n : Nat) (f : Nat → Float) : FloatArray :=
-  foldRange n (.emptyWithCapacity n) fun v i => v.push (f i)
+private def pushZeros (n : Nat) : FloatArray := foldRange n (.emptyWithCapacity n) fun v _ => v.push 0
+
+/-- Copying one of these is many times faster than pushing its entries. -/
+private def blanks : Array (Thunk FloatArray) := (Array.range 2048).map fun n => .mk fun _ => pushZeros n
 
 /-- The zero vector. -/
-def zeros (n : Nat) : FloatArray := tabulate n fun _ => 0
+def zeros (n : Nat) : FloatArray := if h : n < blanks.size then blanks[n].get else pushZeros n
+
+/-- The vector `f 0, …, f (n - 1)`. -/
+@[inline] def tabulate (n : Nat) (f : Nat → Float) : FloatArray :=
+  foldRange n (zeros n) fun v i => v.set! i (f i)
 
 /-- Adds `amount` to entry `i`. -/
 @[inline] def bump (v : FloatArray) (i : Nat) (amount : Float) : FloatArray :=
   v.set! i (v.get! i + amount)
 
-/-- Removes entry `i`, and moves the last one into its place. -/
-def swapRemove (v : FloatArray) (i : Nat) : FloatArray :=
-  (tabulate (v.size - 1) v.get!).set! i (v.get! (v.size - 1))
+/-- Moves entry `last` to the place `i`, and leaves zero behind. -/
+@[inline] def retire (v : FloatArray) (i last : Nat) : FloatArray := (v.set! i (v.get! last)).set! last 0
+
+/-- Sets entry `i`, which may be the one after the last. -/
+@[inline] def extend (v : FloatArray) (i : Nat) (x : Float) : FloatArray :=
+  if i < v.size then v.set! i x else v.push x
 
 /-- The sum of the absolute values. -/
 def norm (v : FloatArray) : Float := sumBy v.size fun i => (v.get! i).abs
@@ -88,33 +96,33 @@ private def Covers (n : USize) (length : Nat) : Prop :=
 def dot (a x : FloatArray) : Float := dotWith id a x 0 0
 
 @[specialize] private partial def dotFour (f : Float → Float) (a b c d x out : FloatArray)
-    (i n : USize) (p q r s : Float)
+    (place : Nat) (i n : USize) (p q r s : Float)
     (h : Covers n (min (min (min a.size b.size) (min c.size d.size)) x.size)) : FloatArray :=
   if hi : i < n then
     let y := x.uget i (h hi (by omega))
-    dotFour f a b c d x out (i + 1) n (p + f (a.uget i (h hi (by omega))) * y)
+    dotFour f a b c d x out place (i + 1) n (p + f (a.uget i (h hi (by omega))) * y)
       (q + f (b.uget i (h hi (by omega))) * y) (r + f (c.uget i (h hi (by omega))) * y)
       (s + f (d.uget i (h hi (by omega))) * y) h
   else
-    (((out.push (dotWith f a x n p)).push (dotWith f b x n q)).push (dotWith f c x n r)).push
-      (dotWith f d x n s)
+    let out := (out.set! place (dotWith f a x n p)).set! (place + 1) (dotWith f b x n q)
+    (out.set! (place + 2) (dotWith f c x n r)).set! (place + 3) (dotWith f d x n s)
 
 @[specialize] private def dotsFrom (f : Float → Float) (rows : Array FloatArray) (x out : FloatArray)
     (i : Nat) : FloatArray :=
   if h : i + 3 < rows.size then
-    let out := dotFour f rows[i] rows[i + 1] rows[i + 2] rows[i + 3] x out 0 _ 0 0 0 0 within
+    let out := dotFour f rows[i] rows[i + 1] rows[i + 2] rows[i + 3] x out i 0 _ 0 0 0 0 within
     dotsFrom f rows x out (i + 4)
-  else if h : i < rows.size then dotsFrom f rows x (out.push (dotWith f rows[i] x 0 0)) (i + 1)
+  else if h : i < rows.size then dotsFrom f rows x (out.set! i (dotWith f rows[i] x 0 0)) (i + 1)
   else out
 termination_by rows.size - i
 
 /-- The product of each row with `x`. -/
 def dots (rows : Array FloatArray) (x : FloatArray) : FloatArray :=
-  dotsFrom id rows x (.emptyWithCapacity rows.size) 0
+  dotsFrom id rows x (zeros rows.size) 0
 
 /-- The product of each row's absolute values with `x`. -/
 def absDots (rows : Array FloatArray) (x : FloatArray) : FloatArray :=
-  dotsFrom Float.abs rows x (.emptyWithCapacity rows.size) 0
+  dotsFrom Float.abs rows x (zeros rows.size) 0
 
 private partial def addFrom (sum a : FloatArray) (p : Float) (i n : USize)
     (h : Covers n (min sum.size a.size)) : FloatArray :=
