@@ -83,20 +83,21 @@ private def strengthFields (range : Interval) (findings : List Finding) : Fields
    ("refuted", toJson (refuted.map fun (span, finding) => Json.mkObj (("strength", exact span.lower) :: finding.fields))),
    ("open", pairs (gaps.filter fun gap => gap.lower < gap.upper || settled.isEmpty))]
 
-private def norm (shift : List Rat) : Rat := shift.foldl (max · ·.abs) 0
-
-/-- The finding that gives a design its verdict, and the design's keys. -/
-private def designFields (maxNorm : Rat) (findings : List Finding) : Option Finding × Fields :=
+/-- The finding that gives a design its verdict, and the design's keys. A `baseline` is refuted by the failure
+of its best shift. -/
+private def designFields (maxNorm : Rat) (baseline : Bool) (findings : List Finding) : Option Finding × Fields :=
   let decides (finding : Finding) := match finding.variant, finding.claim, finding.evidence.reason with
-    | .shift shift, _, .holds _ => norm shift ≤ maxNorm
+    | .shift shift, _, .holds _ => supNorm shift ≤ maxNorm
     | .impossible bound, _, _ => maxNorm ≤ bound
-    | _, .selective problem _, .fails query case point => (breach problem query case point).stage == .before
+    | _, .selective problem _, .fails query case point => baseline || (breach problem query case point).stage == .before
     | _, _, _ => false
-  (findings.find? decides, findings.flatMap fun finding => match finding.variant with
-    | .impossible bound => [("impossible_norm", exact bound)]
-    | .shift shift =>
-      finding.fields ++ if finding.holds then [("direction", exacts shift), ("norm", exact (norm shift))] else []
-    | _ => [])
+  let shifts := findings.filterMap fun finding => if let .shift shift := finding.variant then some (shift, finding) else none
+  let keys (prefixed : String) (shift : List Rat) := [(prefixed ++ "direction", exacts shift), (prefixed ++ "norm", exact (supNorm shift))]
+  let first := shifts.head?.elim [] fun (shift, finding) => finding.fields ++ if supNorm shift == 0 then [] else keys "" shift
+  let working := ((shifts.filter (·.2.holds)).map (·.1)).mergeSort (supNorm · ≤ supNorm ·)
+  let impossible := findings.filterMap fun finding => if let .impossible bound := finding.variant then some bound else none
+  (findings.find? decides,
+    first ++ working.head?.elim [] (keys "least_") ++ impossible.max?.toList.map (("impossible_norm", exact ·)))
 
 private def leaves : Certificate → Nat
   | .rounded certificate => boxes certificate.boxes
@@ -123,7 +124,9 @@ def Session.report (session : Session) (proved : Proved) (doubt : Fields) : Engi
       | .radius radius => (if finding.holds then "certified_radius" else "refuted_radius", exact radius) :: finding.fields
       | _ => [])
     | .strengths => pure (best, strengthFields (← session.range) findings)
-    | .design => pure (designFields (← (session.job.get "max_norm").number) findings)
+    | .design =>
+      let baseline := (← (session.job.get "direction").orElse "optimised" Input.text) != "optimised"
+      pure (designFields (← (session.job.get "max_norm").number) baseline findings)
   let qualified (name : String) := s!"{session.name}.{name}"
   let verdict := main.elim "inconclusive" fun finding =>
     if finding.holds && !finding.claim matches .unsteerable .. then "certified" else "refuted"

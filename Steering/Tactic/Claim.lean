@@ -21,6 +21,9 @@ def Problem.withStrengths (problem : Problem) (steer : Nat) (strength : Interval
 /-- The number of the value that is steered first. -/
 def Problem.site (problem : Problem) : Nat := (problem.steers.head!.sites.head!).value
 
+/-- `‖shift‖∞`. -/
+def supNorm (shift : List Rat) : Rat := shift.foldl (max · ·.abs) 0
+
 /-- The problem whose only intervention adds `shift` at `problem.site`. -/
 def Problem.withShift (problem : Problem) (shift : List Rat) : Option Problem :=
   problem.with? (steers := [.add problem.site shift 1])

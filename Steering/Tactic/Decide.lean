@@ -1,6 +1,6 @@
 import Steering.Search.Exact
 import Steering.Search.Solve
-import Steering.Tactic.Claim
+import Steering.Tactic.OneRegion
 
 /-!
 # From a claim to its evidence
@@ -13,7 +13,7 @@ open Search
 
 /-- The settings of a search for evidence. -/
 structure Settings extends Search.Options where
-  /-- Uses the exact search alone, with no splits: enough where the box keeps one activation pattern. -/
+  /-- Proves a claim only if its box keeps one activation pattern. -/
   oneRegion : Bool := false
 
 /-- What was left open. -/
@@ -30,26 +30,22 @@ abbrev Decision := Except Doubt Evidence
 
 private def solveExactly (query : Query) (settings : Settings) (gap : Gap) : IO (Except Outcome Certificate) := do
   let deadline := settings.deadline.getD ((← IO.monoMsNow) + 600000)
-  match ← solveExact query deadline (splits := settings.method == .branch && !settings.oneRegion) with
+  match ← solveExact query deadline (splits := settings.method == .branch) with
   | .certified certificate => return .ok (.exact certificate)
   | .refuted case point => return .error (.refuted { case, point })
   | .undecided => return .error (.undecided gap)
 
 private def solveOne (query : Query) (settings : Settings) : IO (Except Outcome Certificate) := do
   match ← solve query settings.toOptions with
-  | .certified certificate =>
-    if settings.oneRegion then solveExactly query settings default else return .ok (.rounded certificate)
-  | .undecided gap =>
-    if gap.tight || settings.oneRegion then solveExactly query settings gap else return .error (.undecided gap)
+  | .certified certificate => return .ok (.rounded certificate)
+  | .undecided gap => if gap.tight then solveExactly query settings gap else return .error (.undecided gap)
   | refuted => return .error refuted
 
 /-- A certificate for each query, or else the number of one and its outcome. -/
 def solveQueries (queries : List Query) (settings : Settings) : IO (Except (Nat × Outcome) (List Certificate)) := do
-  let mut tight : Option (Nat × Gap) := none
-  unless settings.oneRegion do
-    match ← solveAll queries settings.toOptions with
+  let tight ← match ← solveAll queries settings.toOptions with
     | .ok certificates => return .ok (certificates.map .rounded)
-    | .error (i, .undecided gap) => if gap.tight then tight := (i, gap) else return .error (i, .undecided gap)
+    | .error (i, .undecided gap) => if gap.tight then pure (some (i, gap)) else return .error (i, .undecided gap)
     | .error failure => return .error failure
   let mut (certificates, stuck) := (#[], none)
   for (query, i) in queries.zipIdx do
@@ -68,15 +64,19 @@ def Claim.confirm (claim : Claim) (reason : Reason) (settings : Settings) : IO (
 /-- Searches for a proof of the claim, or for a witness against it. -/
 def Claim.decide (claim : Claim) (settings : Settings) : IO Decision := do
   let attempt (claim : Claim) : IO Decision := do
+    let barred := settings.oneRegion && !claim.inOneRegion
+    let settings := if barred then { settings with method := .crown } else settings
+    let crosses := "the box crosses a ReLU boundary"
     match ← solveQueries (claim.queries (.holds [])) settings with
-    | .ok certificates => return .ok ⟨.holds [], certificates⟩
+    | .ok certificates =>
+      return if barred then .error ⟨0, { (default : Gap) with bound := infinity }, crosses⟩ else .ok ⟨.holds [], certificates⟩
     | .error (query, .refuted { case, point }) =>
       let doubt : Doubt := { query, gap := { (default : Gap) with case, point, tight := true }
                              reason := "a counterexample could not be confirmed exactly" }
       return (← claim.confirm (.fails query case point) settings).elim (.error doubt) .ok
     | .error (query, outcome) =>
       let gap := if let .undecided gap := outcome then gap else default
-      let reason := if settings.oneRegion || settings.method != .branch then "the method's bounds are too weak"
+      let reason := if barred then crosses else if settings.method != .branch then "the method's bounds are too weak"
         else if gap.tight then "the claim holds or fails by too little to decide" else "the time ran out"
       return .error { query, gap, reason }
   match claim, ← attempt claim with

@@ -34,7 +34,7 @@ _ASSUMED = {"model_sha256", "property_sha256", "arithmetic"}
 _FINDINGS = {
     "verdict", "theorem", "axioms", "conditions", "condition", "guard", "witness", "strength",
     "strengths", "margins", "certified_radius", "refuted_radius", "certified", "refuted",
-    "direction", "norm", "impossible_norm", "answer", "outputs",
+    "direction", "norm", "least_direction", "least_norm", "impossible_norm", "answer", "outputs",
 }  # fmt: skip
 
 

@@ -112,6 +112,7 @@ def _headline(result: Result) -> str:
             return f"no shift of norm at most {result.impossible_norm} is selective"
         if result.condition.endswith("before"):
             return f"{broken} fails without steering, so no shift can be selective"
+        return f"the best shift found along this direction breaks {broken}"
     if certified:
         return "for every input in the box, the target flips and the guard holds"
     return f"{broken} fails at an input in the box"
@@ -145,7 +146,9 @@ def _findings(result: Result) -> Iterator[Row]:
     elif isinstance(result, DesignResult):
         if result.direction and result.norm:
             yield "shift", _vector(result.direction)
-            yield "works at", f"‖αv‖∞ = {_number(result.norm)}"
+            yield "its norm", f"‖αv‖∞ = {_number(result.norm)}"
+        if result.least_norm:
+            yield "least that works", f"‖αv‖∞ = {_number(result.least_norm, decimal.ROUND_CEILING)}"
         if result.impossible_norm:
             yield "impossible", f"‖αv‖∞ ≤ {_number(result.impossible_norm, decimal.ROUND_FLOOR)}"
 

@@ -113,10 +113,15 @@ class StrengthsResult(Result, kw_only=True):
 
 
 class DesignResult(Result, kw_only=True):
-    """A shift that works, at strength 1, and a norm within which none does."""
+    """The designed shift, at strength 1; the least that works; and a norm within which none does.
+
+    When a baseline is refuted, `direction` is the shift that fails.
+    """
 
     direction: list[Exact] | None = None
     norm: Exact | None = None
+    least_direction: list[Exact] | None = None
+    least_norm: Exact | None = None
     impossible_norm: Exact | None = None
 
 

@@ -1,0 +1,99 @@
+import Steering.Check.Lower.Problem
+import Steering.Search.Design.Tuner
+import Steering.Search.Witness
+import Steering.Theory.Projection
+
+/-!
+# Looking for a shift
+
+The closed form of the theory is right within one region. From there the shift is tuned, across ReLU
+boundaries, against the worst inputs of a box.
+-/
+
+namespace Steering.Search
+open Lower
+
+/-- The queries after steering, whose point is the input and then the controls. These are the entries
+of a shift at `site`, or else its size `along` one direction. -/
+def designQueries (problem : Problem) (site : Nat) (along : Option (List Rat)) : List Query :=
+  let network := problem.network
+  let width := network.widths.getD site 0
+  let controls := if along.isSome then 1 else width
+  let spread : Weights := along.elim (.diagonal (.replicate width 1)) fun v => .dense (v.map ([·]))
+  let edit (k : Nat) (tape : Tape) := if k != site then tape else
+    tape.push (.block ⟨[⟨tape.focus, .diagonal (.replicate width 1)⟩, ⟨1, spread⟩], .replicate width 0, false⟩ none)
+  let start := ((Tape.start network.inputs 0).push (.input network.inputs controls)).seek 0
+  let steered := start.network .exact network edit
+  problem.stages.tail.map fun stage =>
+    let plain := (steered.seek 0).network .exact network
+    let circuit : Lower.Circuit := if stage == .after then steered.circuit network.outputs
+      else ⟨plain, [⟨steered.focus, network.outputs⟩, ⟨plain.focus, network.outputs⟩]⟩
+    circuit.query (problem.box ++ .replicate controls ⟨0, 0⟩) ((problem.cases stage).map (·.2))
+
+/-- `width` numbers from a standard normal distribution, by Box and Muller's method. -/
+def gaussian (seed width : Nat) : FloatArray :=
+  tabulate width fun j => (-2 * (1 - random seed (2 * j)).log).sqrt * (6.283185307179586 * random seed (2 * j + 1)).cos
+
+namespace Tuner
+variable (tuner : Tuner) (region : Region)
+
+/-- At the middle of the region and with no shift, the tangents of the goals numbered `goals`, the
+nearest to being reached first. -/
+private def nearest (goals : Array Nat) : Array Tangent :=
+  (tuner.rank region (goals.map ({ goal := ·, place := .empty })) .empty).extract 0 6 |>.map
+    fun (_, probe, point) => tuner.tangent probe.goal point
+
+/-- `δ p / ‖p‖²`: the shortest shift that closes the target's gap `δ` with no drift of the guards, were
+the network linear. The first `targets` goals are the target's. With `selective` off, or where `p` is
+all but zero, it ignores the guards. -/
+def closedForm (targets : Nat) (selective := true) : FloatArray :=
+  let exact (tangent : Tangent) := tangent.slope.toList.map fun x => exactly (-x)
+  let target := (tuner.nearest region (.range targets))[0]!
+  let guards := if selective then tuner.nearest region (.range' targets (tuner.goals.size - targets)) else #[]
+  let (n, t) := (tuner.width, exact target)
+  let p := orthogonalPart n (guards.toList.map exact) t
+  approximateAll (scaledTo n (if overlap n t t < 10 ^ 12 * overlap n p p then p else t) (exactly target.value))
+
+/-- The best controls within `norm`, from `start` and, unless that works, from random ones. -/
+def seek (norm : Float) (start : FloatArray) : BaseIO Tuning := do
+  let bounds := Region.ball tuner.width norm
+  let mut best ← tuner.fit region (.ball tuner.width (min norm (2 * largest start))) start
+  for seed in [0:if tuner.width ≤ 64 then 12 else 3] do
+    if best.works || (← tuner.late) then break
+    let scattered := tabulate tuner.width fun j => norm * Float.pow 0.25 (toFloat (seed / 4)) * (2 * random seed j - 1)
+    let tuning ← tuner.fit region bounds (if seed == 0 then best.controls else scattered)
+    if tuning.excess < best.excess then best := tuning
+  return best
+
+/-- Controls within `norm` that work on the largest of the `regions` up to `limit`, and of those the
+least. `controls` work at `radius`. -/
+def widen (regions : Float → Region) (norm radius limit : Float) (controls : FloatArray) : BaseIO FloatArray := do
+  let best ← IO.mkRef controls
+  let works (radius : Float) : BaseIO Bool := do
+    if ← tuner.late then return false
+    let last ← best.get
+    let mut tuning ← tuner.fit (regions radius) (.ball tuner.width (min norm (2 * largest last))) last
+    if !tuning.works && 2 * largest last < norm then
+      tuning ← tuner.fit (regions radius) (.ball tuner.width norm) tuning.controls
+    if tuning.works then best.set tuning.controls
+    return tuning.works
+  let radius ← if ← works limit then pure limit else bisect works radius limit 0.002
+  tuner.shrink (regions radius) (← best.get)
+
+end Tuner
+
+/-- About the least radius above `radius` at which an attack reaches a case of the query. If none does,
+the radius at which the `regions` stop growing, or a thousand times the first. -/
+def attackRadius (query : Query) (regions : Float → Region) (radius : Float) (deadline : Option Nat) : BaseIO Float := do
+  let tuner ← Tuner.new (goalsOf [query]) 0 0 0 deadline
+  let holds (radius : Float) : BaseIO Bool := return !(← tuner.late) && (← tuner.attack (regions radius) .empty).works
+  let mut good := radius
+  for _ in [0:10] do
+    let next := if good > 0 then 2 * good else 1 / 16
+    let (small, large) := (regions good, regions next)
+    if small.lower == large.lower && small.upper == large.upper then break
+    unless ← holds next do return ← bisect holds good next 0.01
+    good := next
+  return good
+
+end Steering.Search
