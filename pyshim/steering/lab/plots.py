@@ -92,9 +92,10 @@ def plot_sweep(rates: list[dict[str, Any]], theorems: list[Row], path: Path) -> 
             axes.plot(axis, [rate[f"observed_{column}"] for rate in rows], line, color=colour)
         effects.set_title(name, parse_math=False)
         radii.set(xlabel="strength", facecolor="#f6f8fa")
-        for row in theorems:
-            if row["direction"] == name:
-                _mark_radius(radii, row)
+        for point in dict.fromkeys(row["input"] for row in theorems):
+            _draw_radii(
+                radii, [r for r in theorems if (r["direction"], r["input"]) == (name, point)]
+            )
     grid[0, 0].set_ylabel("OBSERVED\nmean change of margin")
     grid[1, 0].set(ylabel=f"OBSERVED\nshare of {rates[0]['inputs']} inputs", ylim=(-0.05, 1.05))
     grid[2, 0].set_ylabel("PROVED\nradius at each chosen input")
@@ -108,14 +109,17 @@ def plot_sweep(rates: list[dict[str, Any]], theorems: list[Row], path: Path) -> 
     _save(figure, path)
 
 
-def _mark_radius(axes: Axes, row: Row) -> None:
-    strength = float(Exact(row["strength"]))
-    for verdict in ("refuted", "certified"):
-        if radius := row[f"{verdict}_radius"]:
-            size = 9 if verdict == "refuted" else 5
-            axes.plot(strength, float(Exact(radius)), markersize=size, **_STYLES[verdict])
-    if row["verdict"] == "inconclusive":
-        axes.plot(strength, 0, markersize=9, **_STYLES["inconclusive"])
+def _draw_radii(axes: Axes, rows: list[Row]) -> None:
+    """One input's theorems. The line only shows which belong together."""
+    strengths = floats([row["strength"] for row in rows])
+    reached = floats([row["certified_radius"] or "0" for row in rows])
+    axes.plot(strengths, reached, color="lightgrey", linewidth=1)
+    for strength, row in zip(strengths, rows, strict=True):
+        for verdict, size in (("refuted", 9), ("certified", 5)):
+            if radius := row[f"{verdict}_radius"]:
+                axes.plot(strength, float(Exact(radius)), markersize=size, **_STYLES[verdict])
+        if row["verdict"] == "inconclusive":
+            axes.plot(strength, 0, markersize=9, **_STYLES["inconclusive"])
 
 
 def plot_plane(
@@ -138,7 +142,7 @@ def plot_plane(
     x, y = np.linspace(seen.min(axis=0) - margin, seen.max(axis=0) + margin, _GRID).T
     columns = min(3, len(best)) if len(best) != 4 else 2
     lines = math.ceil(len(best) / columns)
-    figure = Figure(figsize=(max(7.5, 4.2 * columns), 4.2 * lines + 0.9), layout="constrained")
+    figure = Figure(figsize=(max(7.5, 4.2 * columns), 4.4 * lines + 0.9), layout="compressed")
     for index, row in enumerate(best, 1):
         axes = figure.add_subplot(lines, columns, index)
         _draw_boundaries(
