@@ -46,17 +46,20 @@ namespace Goal
 /-- The goal of reaching this case. -/
 def of (circuit : Circuit) (case : Nat) : Goal := { circuit, case, needed := circuit.ancestors #[case] }
 
+private def blurOf (values : Array FloatArray) : Float := 1e-12 * maxBy values.size 1e-200 (largest values[·]!)
+
 /-- The neurons that must not be negative, as a node and a place in it: the atoms, and those of the
-required ones that are. -/
+required ones that clearly are. -/
 private def conditions (goal : Goal) (values : Array FloatArray) : Array (Nat × Nat) :=
   goal.circuit.gates.foldl (init := goal.circuit.cases[goal.case]!.map (values.size - 1, ·)) fun
-    | found, .require source width => foldRange width found fun found i =>
-      if values[source]!.get! i < 0 then found.push (source, i) else found
+    | found, .require source width =>
+      let blur := blurOf values
+      foldRange width found fun found i => if values[source]!.get! i < -blur then found.push (source, i) else found
     | found, _ => found
 
 private def judge (goal : Goal) (point : FloatArray) (values : Array FloatArray) : Trial :=
   let conditions := goal.conditions values
-  { point, blur := 1e-12 * maxBy values.size 1e-200 (largest values[·]!)
+  { point, blur := blurOf values
     score := -maxBy conditions.size (-1e200) fun c => -values[conditions[c]!.1]!.get! conditions[c]!.2 }
 
 /-- How near the point comes. -/

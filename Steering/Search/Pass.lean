@@ -68,7 +68,7 @@ structure Pass where
   inputs : Array (Nat × Nat) := #[]
   /-- The open ReLUs, oldest first. -/
   kinks : Array Kink := #[]
-  /-- Each required neuron, with its slot. -/
+  /-- Each required neuron that could be negative, with its slot. -/
   required : Array (Form × Nat) := #[]
   /-- The number of slots. -/
   slots : Nat := 0
@@ -267,8 +267,13 @@ def Pass.run (circuit : Circuit) (region : Region) (strategy : Strategy) : Pass 
         if index < pass.radii.size then pass := { pass with inputs := pass.inputs.push (index, i) }
       pass := { pass with ledger := pass.ledger ++ { seconds := Price.neuron * toFloat width } }
     if let .require source width := gate then
+      -- A fact may hold with equality, and then floats alone would make it look false.
+      let blur := 1e-12 * pass.ledger.largest
       for form in pass.forms[source]!.extract 0 width do
-        pass := { pass with required := pass.required.push (form, pass.slots), slots := pass.slots + 1 }
+        let form := { form with error := form.error + blur, reach := form.reach + blur }
+        if form.fact.center < form.affine.spread then
+          pass := { pass with required := pass.required.push (form, pass.slots) }
+        pass := { pass with slots := pass.slots + 1 }
   let top := max (largest pass.radii) (max (largest region.lower) (largest region.upper))
   return { pass with ledger := pass.ledger ++ { largest := top, variables := pass.radii.size } }
 
