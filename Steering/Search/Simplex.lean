@@ -144,6 +144,9 @@ def sweep (program : Program) (objective : Affine) (floor : Float := 0) : Simple
   return { point := sides, reduced, sides, active := rows, multipliers, basic
            bound := objective.center + norm reduced + constants }
 
+/-- The iterate that uses no row. -/
+def start (variables : Nat) (objective : Affine) : Simplex := sweep { variables } objective
+
 /-- Completes a sweep with its point and inverse. Its matrix is triangular. -/
 def factored (s : Simplex) (program : Program) : Simplex :=
   let k := s.active.size

@@ -7,6 +7,12 @@ tail-recursive over `USize`, and take four rows at a time: `for` loops box their
 
 namespace Steering.Search
 
+/-- Core's instance works with big integers, and the compiler leaves some of its calls inside loops. -/
+@[inline] scoped instance (priority := high) : OfScientific Float where
+  ofScientific digits negative exponent :=
+    let power := Float.pow 10 exponent.toUInt64.toFloat
+    if negative then digits.toUInt64.toFloat / power else digits.toUInt64.toFloat * power
+
 /-- Positive infinity. -/
 def infinity : Float := 1 / 0
 
