@@ -25,8 +25,8 @@ structure Tangent where
 def Tangent.at (tangent : Tangent) (x : FloatArray) : Float :=
   tangent.value + dot tangent.slope x - dot tangent.slope tangent.point
 
-/-- The point of the region at which the greatest tangent is least, and its value there. -/
-private def lowest (tangents : Array Tangent) (region : Region) : FloatArray × Float := Id.run do
+/-- The point of the region at which the greatest tangent is least. -/
+private def lowest (tangents : Array Tangent) (region : Region) : FloatArray := Id.run do
   let center := region.center
   -- Variable 0 is how far the greatest tangent lies above the first. The others are the coordinates.
   let rows : Array Affine := tangents.map fun tangent =>
@@ -37,10 +37,22 @@ private def lowest (tangents : Array Tangent) (region : Region) : FloatArray × 
   let program := (rows.extract 1).foldl (init := { variables := region.size + 1 }) fun (program : Program) row =>
     program.add { base := addScaled first.base (-1) row.base, scale := 1 / size, own := 1
                   center := 1 + (first.center - row.center) / size } 0 1 0
-  let simplex := (Simplex.start program.variables { first.map (-1 / size) 0 with own := -1 }).run program (-1e9)
+  let simplex := (Simplex.sweep program { first.map (-1 / size) 0 with own := -1 }).run program (-1e9)
     (20 * rows.size)
-  let point := region.clip fun j => center.get! j + region.radius j * simplex.point.get! (j + 1)
-  return (point, maxBy tangents.size (-infinity) (tangents[·]!.at point))
+  return region.clip fun j => center.get! j + region.radius j * simplex.point.get! (j + 1)
+
+/-- The best point of `bounds` within `reach` of `point`, and the greatest tangent's value there. A
+coordinate that no binding tangent reads stays where it is, if it can. -/
+private def stride (tangents : Array Tangent) (bounds : Region) (point : FloatArray) (reach : Float) :
+    FloatArray × Float :=
+  let top (x : FloatArray) := maxBy tangents.size (-infinity) (tangents[·]!.at x)
+  let moving (read : Array Tangent) : FloatArray :=
+    let step (j : Nat) := if read.any (·.slope.get! j != 0) then reach else 0
+    lowest tangents ⟨bounds.clip fun j => point.get! j - step j, bounds.clip fun j => point.get! j + step j⟩
+  let free := moving tangents
+  let least := top free
+  let sparing := moving (tangents.filter (·.at free ≥ least - 1e-9))
+  if top sparing ≤ least + 1e-14 then (sparing, top sparing) else (free, least)
 
 /-- A point of `bounds` near `start` where a function is at most `aim`, or else locally least, with its
 tangents. `survey` gives the tangents of the greatest pieces at a point, the greatest first. -/
@@ -55,8 +67,7 @@ def descend (survey : FloatArray → Array Tangent) (bounds : Region) (start : F
     if !(aim < value) then break
     -- The function is not convex, so a tangent from elsewhere may pass above it here.
     let tangents := here ++ nearby.map fun tangent => { tangent with point, value := value - (value - tangent.at point).abs }
-    let step (j : Nat) := if tangents.any (·.slope.get! j != 0) then reach else 0
-    let (next, hoped) := lowest tangents ⟨bounds.clip fun j => point.get! j - step j, bounds.clip fun j => point.get! j + step j⟩
+    let (next, hoped) := stride tangents bounds point reach
     if !(1e-12 < value - hoped) || 2 ≤ failures && 8 * (value - hoped) < value.abs then break
     let there := survey next
     let share := (value - there[0]!.value) / (value - hoped)
