@@ -132,6 +132,13 @@ class RandomGraph:
         self.nodes.append(helper.make_node("Split", operands, names, axis=1, **given))
         self.shapes |= {name: (1, size) for name, size in zip(names, sizes, strict=True)}
 
+    def step_tile_and_reduce(self, x):
+        *outer, size = self.shapes[x]
+        x = self.node("Tile", [x, self.integers(*[1] * len(outer), 2)], (*outer, 2 * size))
+        x = self.node("Reshape", [x, self.integers(1, size, -1)])
+        operator = self.pick(["ReduceMean", "ReduceSum"])
+        return self.node(operator, [x, self.integers(-1)], (1, size), keepdims=0)
+
     def step_unchanged(self, x):
         operator, given = self.pick([("Identity", {}), ("Dropout", {}), ("Cast", {"to": 1})])
         return self.node(operator, [x], self.shapes[x], **given)

@@ -68,6 +68,12 @@ def _expand(node: Node, x: Array) -> Array:
     return np.broadcast_to(x, shape)
 
 
+def _tile(node: Node, x: Array) -> Array:
+    repeats = node.constant(1).tolist()
+    _check_shape([x.size, *repeats])
+    return np.tile(x, repeats)
+
+
 def _dropout(node: Node, x: Array) -> Array:
     if node.has(2) and node.constant(2).any():
         raise Unreadable("is in training mode; call model.eval() before exporting")
@@ -104,6 +110,7 @@ MOVES: dict[str, Callable[[Node, Array], Array | list[Array]]] = {
     "Slice": _slice,
     "Split": _split,
     "Squeeze": _squeeze,
+    "Tile": _tile,
     "Transpose": lambda node, x: np.transpose(x, node.attributes.get("perm")),
     "Unsqueeze": lambda node, x: np.expand_dims(x, tuple(node.integers(1, "axes") or ())),
     "ZipMap": lambda node, x: x,

@@ -87,15 +87,16 @@ def average_pool(node: Node) -> Neurons:
     )
 
 
-def mean(node: Node) -> Neurons:
-    """GlobalAveragePool and ReduceMean."""
+def reduction(node: Node) -> Neurons:
+    """GlobalAveragePool, ReduceMean and ReduceSum."""
     builder, x = node.context.builder, node.neurons(0)
-    given = node.integers(1, "axes") if node.operator == "ReduceMean" else range(2, x.ndim)
+    given = range(2, x.ndim) if node.operator == "GlobalAveragePool" else node.integers(1, "axes")
     if not given and node.attributes.get("noop_with_empty_axes"):
         return x
     axes = tuple(given or range(x.ndim))
     last = np.moveaxis(x, axes, range(-len(axes), 0))
     last = last.reshape(*last.shape[: -len(axes)], -1)
-    sums = builder.apply(np.ones((1, last.shape[-1]), np.float32), last)[..., 0]
-    means = builder.scale(sums, np.array(last.shape[-1], np.float64), reciprocal=True)
-    return np.expand_dims(means, axes) if node.attributes.get("keepdims", 1) else means
+    result = builder.apply(np.ones((1, last.shape[-1]), np.float32), last)[..., 0]
+    if node.operator != "ReduceSum":
+        result = builder.scale(result, np.array(last.shape[-1], np.float64), reciprocal=True)
+    return np.expand_dims(result, axes) if node.attributes.get("keepdims", 1) else result
