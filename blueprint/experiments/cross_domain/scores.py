@@ -42,6 +42,7 @@ class Scored:
     terms: list[list[str]]
     kappas: Floats
     path_curvatures: Floats
+    cpu_seconds: float
     weights: Floats
     """Of the prompts: equal in the first row, and then bootstrap draws that a setting's arms share."""
 
@@ -98,6 +99,7 @@ def load(path: Path) -> dict[str, Scored]:
                 terms=[prompt["terms"] for prompt in prompts[setting][:count]],
                 kappas=np.array(record["kappas"]),
                 path_curvatures=np.array(records[setting]["path_curvatures"]),
+                cpu_seconds=record["cpu_seconds"],
                 weights=weights[setting],
             )
     return arms
