@@ -73,7 +73,7 @@ class Result(msgspec.Struct, kw_only=True):
 
     def json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return dict(msgspec.to_builtins(self, enc_hook=str))
+        return msgspec.json.decode(msgspec.json.encode(self, enc_hook=str), type=dict[str, Any])
 
     def __str__(self) -> str:
         from steering.report import as_text

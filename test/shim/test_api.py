@@ -1,0 +1,57 @@
+"""The typed functions, on files, arrays and PyTorch modules."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import steering
+from problems import ROOT, TABLES
+
+
+def test_keywords_replace_the_files_own(problem, library):
+    path = problem()
+    assert steering.certify(path).verdict == "certified"
+    result = steering.certify(path, direction=np.array([1, -0.5]), strength="9/10")
+    assert (result.verdict, result.condition) == ("refuted", "guard_after")
+    assert float(result.margins.guard_after[0]) == pytest.approx(float(result.witness[1]) - 0.45)
+
+
+def test_the_manuals_example_runs(library, tmp_path, monkeypatch):
+    """It goes from a PyTorch module to a proof folder, and checks that."""
+    monkeypatch.chdir(tmp_path)
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    exec(code, names := {})
+    assert float(names["bracket"].certified_radius) >= 0.01
+
+
+def test_a_notebook_shows_names_as_text(problem, library, tmp_path):
+    problem()
+    model = (tmp_path / "model.json").rename(tmp_path / "<img src=x>.json")
+    html = steering.certify(model, **TABLES)._repr_html_()
+    assert "CERTIFIED" in html
+    assert "&lt;img" in html
+    assert "<img" not in html
+
+
+def test_bad_input_raises_with_its_field(problem):
+    with pytest.raises(steering.InputError) as raised:
+        steering.certify(problem(), center=np.zeros(3))
+    assert raised.value.field == "input.center"
+    with pytest.raises(steering.InputError, match="did you mean `radius`"):
+        steering.certify(problem(), raduis=1)
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import steering.cli", {"numpy", "msgspec"}),
+        ("steering.certify", {"torch", "matplotlib", "fractions", "steering.lab"}),
+    ],
+)
+def test_start_up_loads_no_more_than_it_needs(code, unwanted):
+    script = f"import steering, sys; {code}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not unwanted & set(loaded)
