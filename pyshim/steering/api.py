@@ -117,7 +117,7 @@ def design(
     """Finds and certifies a shift with ‖αv‖∞ ≤ `max_norm`, or proves that there is none.
 
     A `baseline` fixes the direction instead; "mean-difference" takes it from `examples`, inputs
-    that lie outside the box. `save` is a problem file to write with the shift in it.
+    that lie outside the box. `save` is a problem file to write, if the shift is certified.
     """
     bound = number(max_norm, "--max-norm")
     if bound.sign < 0:
@@ -143,7 +143,7 @@ def design(
             raise InputError(claim.path, "steer.direction", "is missing")
         options = {"max_norm": bound, "direction": baseline, "seed": seed}
         result: DesignResult = decide("design", claim, options, run)
-        if save is not None and result.direction:
+        if save is not None and result.verdict == "certified":
             claim.save(Path(save))
     return result
 

@@ -51,11 +51,16 @@ def as_vnncomp(result: VerifyResult) -> str:
     if result.answer != "sat":
         return result.answer + "\n"
     values = [
-        f"({letter}_{i} {float(value) if '/' in value else value})"
+        f"({letter}_{i} {value if letter == 'X' and '/' not in value else _decimal(value)})"
         for letter, vector in (("X", result.witness), ("Y", result.outputs))
         for i, value in enumerate(vector or [])
     ]
     return "sat\n(" + "\n ".join(values) + ")\n"
+
+
+def _decimal(number: Exact) -> str:
+    """The nearest double, with no exponent."""
+    return Exact.parse(float(number))
 
 
 def printable(text: str) -> str:
@@ -119,10 +124,15 @@ def _headline(result: Result) -> str:
 
 
 def _sections(result: Result) -> Iterator[tuple[str, list[Row]]]:
+    proved, witness = "Proved on the whole box", "Witness"
+    if isinstance(result, RadiusResult):
+        proved, witness = "Proved at the certified radius", "Witness at the refuted radius"
+    elif isinstance(result, DesignResult):
+        proved += ", with that shift"
     for title, rows in [
         ("Result", _findings(result)),
-        ("Proved on the whole box", _conditions(result)),
-        ("Witness", _witness(result)),
+        (proved, _conditions(result)),
+        (witness, _witness(result)),
         ("Open (observed, not proved)", _open(result)),
         ("Assumptions", _assumptions(result.assumptions)),
         ("Checked by Lean's kernel", _proof(result)),
@@ -136,16 +146,20 @@ def _findings(result: Result) -> Iterator[Row]:
         yield "certified radius", result.certified_radius or "none"
         yield "refuted radius", result.refuted_radius or "none found"
     elif isinstance(result, StrengthsResult):
-        spans = [(span, "certified", "") for span in result.certified]
-        spans += [(span, "open", "") for span in result.open]
-        for point in result.refuted:
+        for low, high in result.certified:
+            yield "certified", low if low == high else f"{low} to {high}"
+        failures: dict[str, list[Exact]] = {}
+        for point in sorted(result.refuted, key=lambda point: float(point.strength)):
             broken = _named(point.condition, point.guard, result)
-            spans.append(((point.strength, point.strength), "refuted", f" ({broken})"))
-        for (low, high), status, note in sorted(spans, key=lambda row: tuple(map(float, row[0]))):
-            yield status, (low if low == high else f"{low} to {high}") + note
+            failures.setdefault(broken, []).append(point.strength)
+        for broken, strengths in failures.items():
+            yield "refuted", f"{broken} fails at {', '.join(strengths)}"
+        if result.open and result.range:
+            yield "open", "every other strength from {} to {}".format(*result.range)
     elif isinstance(result, DesignResult):
         if result.direction and result.norm:
-            yield "shift", _vector(result.direction)
+            beyond = result.verdict == "refuted" and result.conditions
+            yield "a larger shift" if beyond else "shift", _vector(result.direction)
             yield "its norm", f"‖αv‖∞ = {_number(result.norm)}"
         if result.least_norm:
             yield "least that works", f"‖αv‖∞ = {_number(result.least_norm, decimal.ROUND_CEILING)}"
