@@ -12,9 +12,10 @@ namespace Steering.Search
 /-- The least `n` with `x < 2 ^ n`. -/
 private def bitsFor (x : Float) : Nat := x.frExp.2.toNat
 
-/-- The precision that should do, with `extra` more bits after the point. -/
+/-- The precision that should do, with `extra` more bits after the point and half as many before it. -/
 def Ledger.precision (ledger : Ledger) (circuit : Circuit) (extra : Nat) : Precision :=
-  let integer := bitsFor (1.01 * max ledger.largest circuit.largest)
+  -- The ledger sees whole sums, and a part of a sum can be larger.
+  let integer := bitsFor (1.01 * max ledger.largest circuit.largest) + extra / 2
   let widest := circuit.query.nodes.foldl (max · ·.width) ledger.variables
   { fraction := bitsFor ledger.strain + 6 + extra, integer
     headroom := max (widest.log2 + 1) (bitsFor (1.01 * ledger.multipliers) - integer) }
