@@ -47,12 +47,19 @@ private def quoteFormula : Formula → Expr
 instance : Quoted Formula := ⟨app ``Formula, quoteFormula⟩
 
 /-- Defines `name` as the problem, property or bound of the claim, given a term for its network. -/
-def Claim.define (name : Name) (network : Expr) : Claim → Declaration
-  | .selective problem _ | .unsteerable problem .. => definition name (app ``Problem) (quoteProblem network problem)
+def Claim.define (name : Name) (network : Expr) (claim : Claim) : Declaration :=
+  let fits (box : Expr) := app ``Conclusion.box_ok #[network, box, byEvaluation]
+  match claim with
+  | .selective problem _ | .unsteerable problem .. =>
+    let box := quote problem.box
+    definition name (app ``Problem) <| app ``Problem.mk
+      #[network, box, quote problem.steers, quote problem.target, quote problem.guards,
+        byEvaluation, fits box, byEvaluation, byEvaluation, byEvaluation]
   | .unsat property => definition name (app ``Property) <|
     app ``Property.mk #[network, quote property.assertions, byEvaluation, byEvaluation]
-  | .holds bound => definition name (app ``Bound) <|
-    app ``Bound.mk #[network, quote bound.box, quote bound.claim, byEvaluation, byEvaluation, byEvaluation]
+  | .holds bound =>
+    let box := quote bound.box
+    definition name (app ``Bound) <| app ``Bound.mk #[network, box, quote bound.claim, byEvaluation, fits box, byEvaluation]
 
 /-- The claim about `subject`, as a function of the field. -/
 def Claim.statement (subject : Expr) : Claim → Expr

@@ -106,6 +106,25 @@ private def showDoubt (doubt : Doubt) (claim : Claim) : String :=
   s!"{subject} is open: {doubt.reason}" ++
     if doubt.gap.tight then "" else s!". Its bound misses by {doubt.gap.bound}"
 
+/-- Evidence that no shift works. A shift that works on the `inputs` so far is tried on the whole box, and
+its counterexample joins them. -/
+private def ruleOutShifts (problem : Problem) (site : Nat) (norm : Rat) (settings : Settings)
+    (inputs : List (List Rat)) : (rounds : Nat) → MetaM Evidence
+  | 0 => throwError "the claim is open: some shift works on each set of inputs tried"
+  | rounds + 1 => do
+    match ← solveQueries [problem.shiftQuery site norm inputs] settings with
+    | .ok certificates => return ⟨.holds inputs, certificates⟩
+    | .error (_, .refuted { point := shift, .. }) =>
+      let some shifted := problem.with? (steers := [.add site shift 1]) |>.filter fun _ => 0 ≤ norm
+        | throwError "expected a value of the network, and a norm that is not negative"
+      let claim := Claim.selective shifted .exact
+      match ← claim.decide settings with
+      | .ok ⟨.holds _, _⟩ => throwError "the claim is false: the shift {showNumbers shift} is selective"
+      | .ok ⟨.fails 0 case point, _⟩ => throwError "with no steering, {showWitness 0 case point claim}; use `refute`"
+      | .ok ⟨.fails _ _ point, _⟩ => ruleOutShifts problem site norm settings ((problem.split point).1 :: inputs) rounds
+      | .error doubt => throwError "for the shift {showNumbers shift}, {showDoubt doubt claim}"
+    | .error _ => throwError "the claim is open: the search found neither a shift nor a proof"
+
 /-- Searches for the evidence that the goal needs. -/
 def Goal.search (goal : Goal) : MetaM Evidence := do
   if let some cause := goal.claim.unsupported? then throwError "the formula {cause}"
@@ -113,6 +132,9 @@ def Goal.search (goal : Goal) : MetaM Evidence := do
   let settings : Settings := {
     deadline := (← IO.monoMsNow) + 1000 * steering.timeout.get (← getOptions)
     progress := fun _ => do if ← cancelled.elim (pure false) (·.isSet) then throw (.userError "interrupted") }
+  if let .unsteerable problem site norm := goal.claim then
+    unless goal.aim == .claim do throwError "`refute` does not take this claim; `certify` a shift that works"
+    return ← ruleOutShifts problem site norm settings [problem.box.map fun range => (range.lower + range.upper) / 2] 50
   match ← goal.claim.decide settings, goal.aim with
   | .error doubt, _ => throwError showDoubt doubt goal.claim
   | .ok ⟨.fails query case point, _⟩, .claim =>

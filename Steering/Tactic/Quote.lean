@@ -112,9 +112,4 @@ instance : Quoted Target :=
 instance : Quoted Guard :=
   ⟨app ``Guard, fun guard => app ``Guard.mk #[quote guard.toMargin, quote guard.maxDrift]⟩
 
-/-- The term for a problem, given one for its network, which several problems may share. -/
-def quoteProblem (network : Expr) (problem : Problem) : Expr :=
-  app ``Problem.mk <| #[network, quote problem.box, quote problem.steers, quote problem.target,
-    quote problem.guards] ++ .replicate 5 byEvaluation
-
 end Steering.Tactic
