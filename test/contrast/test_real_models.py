@@ -86,6 +86,7 @@ def test_what_a_direction_froze_must_not_change(folder, tiny):
     record = direction(folder, model=tiny, layer=2)
     assert (record["recipe"]["token"], record["recipe"]["chat"]) == ("last", True)
     assert read_vector("direction.safetensors", folder).shape == (8,)
+    assert controls(folder)["controls"]["relabelling"]["summary"] == "needs --answers"
     with pytest.raises(InputError, match="was not written by"):
         direction(folder, model=tiny, output=tiny / "model.safetensors")
     (tiny / "chat_template.jinja").write_text("{{ messages[0].content }}")

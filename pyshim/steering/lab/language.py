@@ -54,9 +54,9 @@ class LanguageModel:
         try:
             folder = self._load(recipe)
         except (OSError, ValueError) as error:
-            raise InputError(
-                recipe.model, None, f"cannot be loaded: {str(error).splitlines()[0]}"
-            ) from error
+            kind = "" if Path(recipe.model).is_dir() else "is no folder, and by name it "
+            cause = f"{kind}cannot be loaded: {str(error).splitlines()[0]}"
+            raise InputError(recipe.model, None, cause) from error
         depth = self.model.config.get_text_config().num_hidden_layers
         lists = [
             m

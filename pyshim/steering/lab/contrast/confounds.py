@@ -111,8 +111,10 @@ def sources(train: Sample) -> Finding:
     }
 
 
-def relabelling(train: Sample, margins: Floats) -> Finding:
+def relabelling(train: Sample, margins: Floats | None) -> Finding:
     """Do the model's own unsteered outputs give the same labels, and the same direction?"""
+    if margins is None:
+        return {"flagged": None, "summary": "needs --answers", "margins": {}}
     agreement = float(np.mean((margins > 0) == train.bad))
     similarity = cosine(train.estimate(bad=margins > 0), train.direction)
     return {

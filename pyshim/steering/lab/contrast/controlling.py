@@ -139,6 +139,8 @@ def examine(
     categories = train.field("category")
     if len(set(categories)) > 1 and (balanced := train.within(categories)[0]) is not None:
         directions["within categories"] = balanced
+    # The next tokens that a pool merely favours are no answers to label by.
+    own_answers = model.margins(train.texts, outputs, {}) if answers or model.classifier else None
     random = np.random.default_rng(seed)
     return {
         "layer": layer,
@@ -148,7 +150,7 @@ def examine(
             "lengths": confounds.lengths(train, list(map(model.token_count, train.texts))),
             "templates": confounds.templates(train),
             "sources": confounds.sources(train),
-            "relabelling": confounds.relabelling(train, model.margins(train.texts, outputs, {})),
+            "relabelling": confounds.relabelling(train, own_answers),
             "bootstrap": confounds.bootstrap(train, held, random),
             "shuffled_labels": confounds.shuffled_labels(train, held, effect, random),
             "designs": confounds.designs(directions, held, effect, random),

@@ -14,6 +14,9 @@ _MOST_BARS = 12
 
 
 def _pools(axes: Axes, values: Mapping[str, list[float]], label: str) -> None:
+    if not values:
+        axes.set_axis_off()
+        return
     bins = np.histogram_bin_edges(np.concatenate(list(values.values())), 15).tolist()
     for name, pool in values.items():
         axes.hist(pool, bins, alpha=0.6, label=name)
