@@ -1,6 +1,7 @@
 import Steering.Engine.Design
 import Steering.Engine.Folder
 import Steering.Engine.Strengths
+import Steering.Search.Radius
 
 /-! # The searches behind the deciding commands -/
 

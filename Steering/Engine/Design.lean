@@ -1,8 +1,4 @@
-import Steering.Engine.Harvest
-import Steering.Engine.Model
-import Steering.Search.Design
-import Steering.Search.Radius
-import Steering.Theory.Gradient
+import Steering.Engine.Shift
 
 /-!
 # Designing a shift
@@ -25,29 +21,8 @@ private structure Designer extends Harvest where
   maxNorm : Rat
   tuner : Tuner
 
-/-- The vector to five digits of its largest entry. If that is all but `limit`, it is exactly that. -/
-private def shorten (v : FloatArray) (limit : Rat) : List Rat :=
-  let size := largest v
-  if !(0 < size && size < infinity) then .replicate v.size 0 else
-  let unit := powerOfTen (exactly size) / 10000
-  v.toList.map fun x =>
-    let short : Rat := (exactly x.abs / unit + 1 / 2).floor * unit
-    let bounded := if (x.abs - approximate limit).abs ≤ 1e-9 * size then limit
-      else if x.abs ≤ approximate limit then min limit short else short
-    if x < 0 then -bounded else bounded
-
-/-- The shift less its exact part along the gradients of guards that may not drift at all, which no
-rounded shift would satisfy. Past a size this is too slow, and the shift is left as it is. -/
-private def withoutDrift (problem : Problem) (shift : List Rat) : List Rat :=
-  let (network, site) := (problem.network, problem.site)
-  let still := problem.guards.filter fun guard => guard.maxDrift == some 0 && guard.Linear
-  let weights := ((network.blocks.drop site).flatMap (·.terms.map Cost.weights)).sum
-  if still.isEmpty || 10 ^ 6 < weights * shift.length then shift else
-  let center := problem.box.map fun range => (range.lower + range.upper) / 2
-  let output := network.outputRows (network.patternAt (shiftAt site shift) center)
-    { network.shiftChart site with input := center.map ({ const := · }) }
-  let part := orthogonalPart shift.length (still.map fun guard => (guard.row output).slope) shift
-  part.map (· * min 1 (supNorm shift / supNorm part))
+/-- The kernel's seconds above which a shift's proof is not followed by those of the bracket. -/
+private def dear : Float := 6
 
 namespace Designer
 variable (designer : Designer)
@@ -136,45 +111,50 @@ private def decide (before : IO (Option Certificate)) (start : FloatArray) : IO 
     | .error _ => break
   return (tuning.controls, false)
 
-/-- Certifies a shift of nearly least norm, from controls that work, unless it would be no less than
-`known`. Each proof that takes over `seconds` asks for more slack. -/
-private def lighten (before : Certificate) (controls : FloatArray) (known seconds : Float) : IO Unit := do
-  let mut tuner := designer.tuner
+/-- Certifies the controls `least`, unless they gain too little on the norm `known` to be worth
+the kernel's time. Each proof that fails in `seconds` asks for more slack, and that is looked for from the
+controls `ample`. -/
+private def lighten (before : Certificate) (least ample : FloatArray) (known seconds : Float) : IO Unit := do
+  let mut (tuner, least) := (designer.tuner, least)
   for round in [0:6] do
-    let tuning ← tuner.fit designer.box (.ball tuner.width (largest controls)) controls
-    if !tuning.works || (← designer.left) ≤ 0 then return
-    let least ← tuner.shrink designer.box tuning.controls
-    if 0.998 * known ≤ largest least then return
-    match ← designer.attempt before least seconds with
-    | none => return
-    | some (goal, .undecided gap) =>
-      let scale := tuner.scales.get! goal
-      let more := max (min gap.bound (0.2 * scale)) (0.01 * scale * Float.pow 2 (toFloat round))
-      tuner := { tuner with slacks := bump tuner.slacks goal more }
-    | some _ => pure ()
+    if (1 - 0.002 - 0.03 * (← designer.owed)) * known ≤ largest least || (← designer.left) ≤ 0 then return
+    let some (goal, outcome) ← designer.attempt before least seconds | return
+    if outcome matches .undecided _ then
+      tuner := { tuner with slacks := bump tuner.slacks goal (0.02 * tuner.scales.get! goal * Float.pow 2 (toFloat round)) }
+    let tuning ← tuner.fit designer.box (.ball tuner.width (if known < infinity then known else 2 * largest ample)) ample
+    unless tuning.works do return
+    least ← tuner.shrink designer.box tuning.controls
 
-/-- Proves the greatest norm above `known` that it can, in `seconds`, to be impossible. `least` are the
-least controls that seem to work. -/
-private def raise (least : FloatArray) (known : Rat) (seconds : Float) : IO Unit := do
-  let inputs ← designer.worstInputs least 3
-  let queries (norm : Rat) := (designer.unsteerable norm).queries (.holds inputs)
-  let options := { (← designer.within seconds).toOptions with hints := [least.toList.map exactly] }
-  if let some (norm, certificates) := (← bracket queries (Decimal.roundUp (exactly (largest least))) options).certified then
-    if known < norm then designer.keep (.impossible norm) (designer.unsteerable norm) ⟨.holds inputs, certificates.map .rounded⟩
+/-- Proves that no shift works within a norm a little below that of `least`, the least controls that seem
+to work, and above `known`. Each try may take `seconds`, on up to `count` inputs. -/
+private def raise (least : FloatArray) (known : Rat) (seconds : Float) (count : Nat) : IO Unit := do
+  let inputs ← designer.worstInputs least count
+  for share in [0.997, 0.98, 0.93, 0.8, 0.6, 0.3, 0.1] do
+    let norm := Decimal.roundDown (exactly (share * largest least)) 4
+    if norm ≤ known || (← designer.left) ≤ 0 then return
+    let claim := designer.unsteerable norm
+    if let .ok certificates ← solveQueries (claim.queries (.holds inputs)) (← designer.within seconds) then
+      return ← designer.keep (.impossible norm) claim ⟨.holds inputs, certificates⟩
+
+/-- Draws the ends of the bracket together, after `decide` gave its last `controls` and whether they work.
+Where they do and their proof was dear, that would more than double the wait, and is left out. -/
+private def bracket (before : Option Certificate) (start controls : FloatArray) (works : Bool) : IO Unit := do
+  let (entries, owed) := (← designer.entries, ← designer.owed)
+  if entries.any (·.2.reason matches .fails ..) || works && dear < owed then return
+  let seconds := min ((← designer.left) / 4) (1 + designer.settings.checkTime (1.5 * owed))
+  let tuner := { designer.tuner with deadline := (← designer.within (3 * seconds)).deadline }
+  let mut tuning : Tuning := { controls, excess := if works then 0 else infinity }
+  for factor in [4.0, 64] do
+    unless tuning.works do
+      tuning ← tuner.seek designer.box (factor * max (approximate designer.maxNorm) (largest start)) start
+  let least ← if tuning.works then tuner.shrink designer.box tuning.controls else pure controls
+  if designer.along.isNone && (tuning.works || entries.isEmpty) then
+    designer.raise least (if works || entries.isEmpty then 0 else designer.maxNorm) seconds (if owed < 1.5 then 3 else 1)
+  let proved := entries.findSome? fun | (.shift _, evidence) => evidence.certificates.head? | _ => none
+  if let (some before, true) := (proved <|> before, tuning.works) then
+    designer.lighten before least tuning.controls (if works then largest controls else infinity) seconds
 
 end Designer
-
-/-- The direction that the job asks for, with norm 1; none if it is to be optimised. -/
-private def baseline (problem : Problem) (job : Input) (steepest : BaseIO FloatArray) : EngineM (Option (List Rat)) := do
-  let given := problem.steers.head!.sites.head!.direction
-  let kind := job.get "direction"
-  let unit (v : FloatArray) := some (shorten (addScaled (zeros v.size) (1 / largest v) v) 1)
-  match ← kind.orElse "optimised" Input.text with
-  | "optimised" => return none
-  | "unconstrained" => return unit (← steepest.toIO)
-  | "random" => return unit (gaussian (← (job.get "seed").orElse 0 Input.nat) given.length)
-  | "given" => return unit (approximateAll given)
-  | _ => kind.reject "must be optimised, unconstrained, random or given"
 
 /-- A shift within the job's `max_norm` with its proof, or a proof that there is none; and then the ends of
 the bracket around the least norm. A failed condition before steering is given instead. -/
@@ -187,9 +167,8 @@ def design (region : Region) (posed : Problem) (arithmetic : Arithmetic) (job : 
   let (box, targets) := (Search.Region.ofBox problem.box, (Lower.failures problem .targetAfter).length)
   let tunerFor (along : Option (List Rat)) := Tuner.new (goalsOf (designQueries problem problem.site along))
     problem.network.inputs (if along.isSome then 1 else zero.length) 1e-3 settings.deadline
-  let along ← baseline posed job do return (← tunerFor none).closedForm box targets (selective := false)
+  let along ← baseline posed job do return closedForm (← tunerFor none) box targets (selective := false)
   let run : IO (List Entry) := do
-    let began ← IO.monoMsNow
     let harvest ← Harvest.new settings arithmetic
     -- The full proof of these conditions can be dear, and is not needed if no shift works.
     let first ← harvest.before (.shift zero) problem (← harvest.within ((← harvest.left) / 8))
@@ -197,22 +176,9 @@ def design (region : Region) (posed : Problem) (arithmetic : Arithmetic) (job : 
     let before : IO (Option Certificate) := first.toOption.elim
       (return (← harvest.before (.shift zero) problem (← harvest.within infinity)).toOption) (pure ·)
     let designer : Designer := { harvest with problem, region, along, maxNorm, tuner := ← tunerFor along }
-    let start := designer.tuner.closedForm box targets
+    let start := closedForm designer.tuner box targets
     let (controls, works) ← designer.decide before start
-    let seconds := min ((← harvest.left) / 4) (max 1 (← harvest.owed))
-    let deadline := (← harvest.within (max seconds (toFloat ((← IO.monoMsNow) - began) / 1000))).deadline
-    let designer := { designer with tuner := { designer.tuner with deadline } }
-    let mut tuning : Tuning := { controls, excess := if works then 0 else infinity }
-    for factor in [4.0, 64] do
-      unless tuning.works do tuning ← designer.tuner.seek box (factor * max (approximate maxNorm) (largest start)) start
-    let least ← if tuning.works then designer.tuner.shrink box tuning.controls else pure controls
-    let entries ← harvest.entries
-    if entries.any (·.2.reason matches .fails ..) then return entries
-    let proved := entries.findSome? fun | (.shift _, evidence) => evidence.certificates.head? | _ => none
-    if let (some before, true) := (proved <|> first.toOption, tuning.works) then
-      designer.lighten before tuning.controls (if works then largest controls else infinity) seconds
-    if along.isNone && 0 < largest least && (tuning.works || entries.isEmpty) then
-      designer.raise least (if works || entries.isEmpty then 0 else maxNorm) seconds
+    designer.bracket first.toOption start controls works
     harvest.entries
   run
 

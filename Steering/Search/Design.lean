@@ -1,13 +1,10 @@
 import Steering.Check.Lower.Problem
 import Steering.Search.Design.Tuner
-import Steering.Search.Witness
-import Steering.Theory.Projection
 
 /-!
 # Looking for a shift
 
-The closed form of the theory is right within one region. From there the shift is tuned, across ReLU
-boundaries, against the worst inputs of a box.
+A shift is tuned, across ReLU boundaries, against the worst inputs of a box.
 -/
 
 namespace Steering.Search
@@ -37,22 +34,11 @@ def gaussian (seed width : Nat) : FloatArray :=
 namespace Tuner
 variable (tuner : Tuner) (region : Region)
 
-/-- At the middle of the region and with no shift, the tangents of the goals numbered `goals`, the
-nearest to being reached first. -/
-private def nearest (goals : Array Nat) : Array Tangent :=
+/-- At the middle of the region and with no shift, the tangents of the few among `goals` that are nearest
+to being reached, the nearest first. -/
+def nearest (goals : Array Nat) : Array Tangent :=
   (tuner.rank region (goals.map ({ goal := ·, place := .empty })) .empty).extract 0 6 |>.map
     fun (_, probe, point) => tuner.tangent probe.goal point
-
-/-- `δ p / ‖p‖²`: the shortest shift that closes the target's gap `δ` with no drift of the guards, were
-the network linear. The first `targets` goals are the target's. With `selective` off, or where `p` is
-all but zero, it ignores the guards. -/
-def closedForm (targets : Nat) (selective := true) : FloatArray :=
-  let exact (tangent : Tangent) := tangent.slope.toList.map fun x => exactly (-x)
-  let target := (tuner.nearest region (.range targets))[0]!
-  let guards := if selective then tuner.nearest region (.range' targets (tuner.goals.size - targets)) else #[]
-  let (n, t) := (tuner.width, exact target)
-  let p := orthogonalPart n (guards.toList.map exact) t
-  approximateAll (scaledTo n (if overlap n t t < 10 ^ 12 * overlap n p p then p else t) (exactly target.value))
 
 /-- The best controls within `norm`, from `start` and, unless that works, from random ones. -/
 def seek (norm : Float) (start : FloatArray) : BaseIO Tuning := do

@@ -204,7 +204,9 @@ class _Reader:
                 site["direction"], words["direction"] = self.claim.blob.put(numbers), source
         elif self.command not in ("design", "sweep"):
             raise self.error(f"{field}.direction", "is missing; `steering design` can find one")
-        stated = None if steer.strength is None else strength
+        stated = None if steer.strength is None or self.command == "design" else strength
+        if self.command == "design":  # The theorems are about shifts of its own.
+            shown[0].pop("direction", None)
         self.claim.assumptions["steer"].append({"strength": stated, "sites": shown})
         return {"strength": strength, "sites": sites}
 
