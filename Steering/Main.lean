@@ -21,6 +21,7 @@ private def answer (arguments : List String) : EngineM Json := do
   | "evaluate" => evaluate (← network) job
   | "export" => return Json.mkObj [("lean", Source.weights (Source.moduleName (← (job.get "name").text)) (← network))]
   | "torchlean" =>
+    (job.get "arithmetic").require ((job.get "arithmetic").json != "float32") "is exact in TorchLean's format"
     let network ← network
     let problem ← job.problem network (← (job.get "box").region network.inputs).box
     TorchLean.write problem (← (job.get "out").text) (← job.deadline began)
