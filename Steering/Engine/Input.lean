@@ -22,6 +22,9 @@ abbrev EngineM := EIO Failure
 
 instance : MonadLift IO EngineM := ⟨IO.toEIO fun error => .fault (toString error)⟩
 
+/-- The deepest that a document may nest. -/
+def maxNesting : Nat := 1000
+
 /-- A value in a JSON document. -/
 structure Input where
   /-- The value. -/
@@ -71,9 +74,26 @@ def Binary.toRat (x : Binary) : Rat :=
 
 namespace Input
 
+/-- What would make Lean's parser run out of time or stack: a long number or exponent, or deep nesting. -/
+private def excess? (bytes : ByteArray) : Option String := Id.run do
+  let mut (quoted, escaped, depth, digits, allowed) := (false, false, 0, 0, Decimal.limit)
+  for byte in bytes do
+    let c := Char.ofUInt8 byte
+    if quoted then (quoted, escaped) := (escaped || c != '"', !escaped && c == '\\')
+    else if c.isDigit then digits := digits + 1
+    else if c == 'e' || c == 'E' then (digits, allowed) := (0, 3)
+    else if c != '+' && c != '-' then
+      (quoted, digits, allowed) := (c == '"', 0, Decimal.limit)
+      depth := if c == '[' || c == '{' then depth + 1 else if c == ']' || c == '}' then depth - 1 else depth
+    if allowed < digits then return "holds a number that is too large"
+    if maxNesting < depth then return s!"is nested deeper than the limit of {maxNesting}"
+  return none
+
 /-- The document in a file. -/
 def read (path : System.FilePath) : EngineM Input := do
-  let some text := String.fromUTF8? (← IO.FS.readBinFile path) | throw (.input "" "is not UTF-8 text")
+  let bytes ← (IO.FS.readBinFile path).toEIO fun _ => .input "" "cannot be read"
+  let some text := String.fromUTF8? bytes | throw (.input "" "is not UTF-8 text")
+  if let some cause := excess? bytes then throw (.input "" cause)
   match Json.parse (text.dropPrefix '\uFEFF').copy with
   | .ok json => return { json }
   | .error cause => throw (.input "" s!"is not JSON: {cause}")

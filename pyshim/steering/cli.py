@@ -79,6 +79,7 @@ def _export(arguments: dict[str, Any], as_json: bool) -> int:
         answer = steering.export_torchlean(model, out=out, timeout=timeout, progress=progress)
         if files := answer.get("files"):
             text = f"Wrote {len(files)} files to {out}. They have not been run through TorchLean.\n"
+            text += f"In a TorchLean checkout, check each with: {answer['command']}\n"
         else:
             text = f"{answer['verdict'].upper()}: {answer['reason']}\n"
     else:

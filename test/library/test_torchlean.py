@@ -66,6 +66,18 @@ def test_a_malformed_query_is_refused_by_field(verify, changes, field):
     assert f'"{field}"' in outcome.out
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"input_dim": 1e999999999}', "too large"), ("[" * 10**6, "nested")],
+    ids=["number", "nesting"],
+)
+def test_a_query_past_the_limits_is_refused(cli, tmp_path, text, cause):
+    (tmp_path / "query.json").write_text(text)
+    outcome = cli("verify", tmp_path / "query.json")
+    assert outcome.code == 2
+    assert cause in outcome.err
+
+
 def passes(query):
     """Do forward affine bounds prove it? A form is a row of coefficients, and last a constant."""
     lo, hi = (np.append(exact(query["input"][end]), 1) for end in ("lo", "hi"))
