@@ -48,12 +48,12 @@ private def Twig.assume (twig : Twig) (affine : Affine) (shared : Nat) (priority
   { program := { twig.program with rows := twig.program.rows.push row }
     simplex := twig.simplex.resume, slots := twig.slots + 1 }
 
-/-- The root of the case's tree, after a sweep from the atom that seems least. -/
-def Arena.root (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) : Arena × Twig := Id.run do
+private def Arena.swept (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) (related : Bool) :
+    Arena × Twig := Id.run do
   let atoms := circuit.cases[case]!.map (pass.forms.back![·]!)
   let scale := 2 * maxBy atoms.size 1e-100 (atoms[·]!.size)
   let objective : Affine := { own := if atoms.isEmpty then 1 else scale }
-  let mut (program, kinks) := pass.program fun j => atoms.any (·.affine.coefficient j != 0)
+  let mut (program, kinks) := pass.program (fun j => atoms.any (·.affine.coefficient j != 0)) related
   let arena := { region, pass, case, objective, kinks, firstAtom := program.rows.size, atoms := atoms.size }
   let least := argmax atoms.size (-infinity) (-atoms[·]!.fact.peak)
   for h : i in [0:atoms.size] do
@@ -62,6 +62,13 @@ def Arena.root (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) 
       (1000 / scale) atoms[i].noise (i == least)
   let simplex := (Simplex.sweep program objective).factored program
   return (arena, { program, slots := pass.slots + atoms.size, simplex })
+
+/-- The root of the case's tree, after a sweep from the atom that seems least. -/
+def Arena.root (circuit : Circuit) (region : Region) (pass : Pass) (case : Nat) : Arena × Twig :=
+  let plain := Arena.swept circuit region pass case false
+  if pass.required.isEmpty then plain else
+  let related := Arena.swept circuit region pass case true
+  if related.2.simplex.bound < plain.2.simplex.bound then related else plain
 
 namespace Arena
 

@@ -86,6 +86,13 @@ def Program.add (program : Program) (affine : Affine) (slot : Nat) (priority noi
     rows := program.rows.push
       { affine, shared := program.bases.size, fact := 2 * slot, priority, noise, preferred } }
 
+/-- The same function, with its newest variable as its own. -/
+private def Affine.onNewest (f : Affine) : Affine :=
+  let base := tabulate (max f.base.size (f.index + 1)) f.coefficient
+  let faint := 1e-9 * largest base
+  let index := foldRange base.size 0 fun newest j => if (base.get! j).abs > faint then j else newest
+  { base := base.set! index 0, index, own := base.get! index, center := f.center }
+
 /-- The height of the triangle over `[lower, upper]`. -/
 def height (lower upper : Float) : Float :=
   if lower < 0 && 0 < upper then upper * -lower / (upper - lower) else 0
@@ -93,8 +100,8 @@ def height (lower upper : Float) : Float :=
 namespace Pass
 
 /-- The linear program of the facts that bear on the variables that are `wanted`, and its kinks: kink
-`i` has base `i`. -/
-def program (pass : Pass) (wanted : Nat → Bool) : Program × Array Nat := Id.run do
+`i` has base `i`. If `related`, a sweep takes a required fact where it can, and not a triangle. -/
+def program (pass : Pass) (wanted : Nat → Bool) (related := false) : Program × Array Nat := Id.run do
   let mut (bases, rows, used) := (#[], #[], #[])
   for h : i in [0:pass.kinks.size] do
     let kink := pass.kinks[i]
@@ -107,8 +114,9 @@ def program (pass : Pass) (wanted : Nat → Bool) : Program × Array Nat := Id.r
     rows := (rows.push row).push { row with affine := kink.excess, fact := row.fact + 1, preferred := !row.preferred }
     used := used.push i
   let program := pass.required.foldl (init := { variables := pass.radii.size, bases, rows })
-    fun program (form, slot) => program.add form.fact slot (1 / (form.size + 1e-30)) form.noise
-  return (program, used)
+    fun program (form, slot) => program.add form.fact slot (1 / (form.size + 1e-30)) form.noise related
+  unless related do return (program, used)
+  return ({ program with rows := (program.rows.toList.mergeSort (·.affine.index ≤ ·.affine.index)).toArray }, used)
 
 /-- The forms of a layer's sums. -/
 private def sums (pass : Pass) (layer : Layer) : Array Form := Id.run do
@@ -183,6 +191,21 @@ private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (op
     if worth * (before - height better.lower better.upper) > proof.seconds then range := better
   return range
 
+/-- The range of `z` by a sweep of the `related` facts, if that is far narrower: `z` is then the difference of
+two runs that stay close, and its form has lost that. -/
+private def narrowed? (pass : Pass) (related : Program) (z : Form) : Option Range := do
+  let before := height (z.affine.center - z.reach) (z.affine.center + z.reach)
+  guard (before > 1e-9 * pass.ledger.largest)
+  let side (sign : Float) : Option (Float × Proof) := do
+    let objective := z.affine.map sign z.error
+    let simplex := Simplex.sweep related objective (1e-12 * z.reach)
+    guard (simplex.bound < objective.peak / 4)
+    let sum := simplex.sum related objective
+    return (sum.peak, { simplex.proof related pass.slots with steepness := sum.steepness pass.radii })
+  let (upper, above) ← side 1
+  let (low, below) ← side (-1)
+  return { lower := -low, upper, below, above }
+
 /-- Adds a neuron to the newest node. -/
 private def push (pass : Pass) (form : Form) (step : Step) : Pass :=
   let node := pass.forms.size - 1
@@ -226,7 +249,9 @@ private def pushLayer (pass : Pass) (layer : Layer) (depth : Nat) (strategy : St
   let linear := strategy.start < depth || strategy.start == depth && !layer.rectified
   let ranges := if !linear || !layer.rectified then #[] else
     let facts := if worth.isEmpty then default else (pass.program fun _ => true).1
-    sums.mapIdx fun i z => pass.range facts z (if i < worth.size then worth.get! i else 0) strategy.optimal
+    let related := if pass.required.isEmpty then none else some (pass.program (fun _ => true) true).1
+    sums.mapIdx fun i z => (related.bind (pass.narrowed? · z)).getD <|
+      pass.range facts z (if i < worth.size then worth.get! i else 0) strategy.optimal
   let top := maxBy sums.size 0 fun i => max sums[i]!.size (sums[i]!.affine.steepness pass.radii)
   let weights := layer.terms.foldl (· + ·.2.count) 0
   let seconds := Price.neuron * toFloat sums.size + Price.product * toFloat (weights * (pass.radii.size + 1))
@@ -272,7 +297,7 @@ def Pass.run (circuit : Circuit) (region : Region) (strategy : Strategy) : Pass 
       for form in pass.forms[source]!.extract 0 width do
         let form := { form with error := form.error + blur, reach := form.reach + blur }
         if form.fact.center < form.affine.spread then
-          pass := { pass with required := pass.required.push (form, pass.slots) }
+          pass := { pass with required := pass.required.push ({ form with affine := form.affine.onNewest }, pass.slots) }
         pass := { pass with slots := pass.slots + 1 }
   let top := max (largest pass.radii) (max (largest region.lower) (largest region.upper))
   return { pass with ledger := pass.ledger ++ { largest := top, variables := pass.radii.size } }

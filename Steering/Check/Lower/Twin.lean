@@ -21,14 +21,15 @@ structure Twin where
 def Tape.assume (tape : Tape) (width : Nat) (parts : List (Rat × Nat)) : Tape :=
   (tape.combine width parts).push (.require tape.size width)
 
-/-- Appends the ReLUs of the nodes `z` and `z'`, and the bounds on their difference. -/
+/-- Appends the ReLUs of the nodes `z` and `z'`, and the bounds on their difference. The steered ReLU comes
+last, so that a backward pass can solve each bound for it. -/
 def Tape.rectifyPair (tape : Tape) (width z z' : Nat) : Twin :=
-  let plain := tape.combine width [(1, z)] true
+  let rise := tape.combine width [(1, z'), (-1, z)] true
+  let plain := rise.combine width [(1, z)] true
   let steered := plain.combine width [(1, z')] true
-  let rise := steered.combine width [(1, z'), (-1, z)] true
   let h := plain.focus
   let h' := steered.focus
-  let upper := rise.assume width [(1, rise.focus), (1, h), (-1, h')]
+  let upper := steered.assume width [(1, rise.focus), (1, h), (-1, h')]
   let lower := upper.assume width [(1, rise.focus), (1, h'), (-1, h), (1, z), (-1, z')]
   ⟨lower.seek h', h⟩
 

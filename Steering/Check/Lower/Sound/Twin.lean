@@ -33,23 +33,23 @@ theorem Tape.Knows.rectifyPair (knows : tape.Knows x P) {width node node' : Nat}
     (given : ∀ value, P value → value node = z ∧ value node' = z') (h h' : Nat → K)
     (rectifies : ∀ i < width, h i = relu (z i)) (rectifies' : ∀ i < width, h' i = relu (z' i)) :
     (tape.rectifyPair width node node').Shows x P h h' := by
-  have plain := knows.combine (width := width) (parts := [(1, node)]) (rectified := true) h fun value p i lt => by
-    simp [rectifies i lt, given value p, Semiring.one_mul, Semiring.add_zero]
-  have steered := plain.combine (width := width) (parts := [(1, node')]) (rectified := true) h' fun value p i lt => by
-    simp [rectifies' i lt, given value p.1, Semiring.one_mul, Semiring.add_zero]
-  have rise := steered.combine (width := width) (parts := [(1, node'), (-1, node)]) (rectified := true)
+  have rise := knows.combine (width := width) (parts := [(1, node'), (-1, node)]) (rectified := true)
     (fun i => relu (z' i - z i)) fun value p i _ => by
-      simp [given value p.1.1, ofRat_neg, Ring.neg_mul, Semiring.one_mul, Semiring.add_zero, Ring.sub_eq_add_neg]
+      simp [given value p, ofRat_neg, Ring.neg_mul, Semiring.one_mul, Semiring.add_zero, Ring.sub_eq_add_neg]
+  have plain := rise.combine (width := width) (parts := [(1, node)]) (rectified := true) h fun value p i lt => by
+    simp [rectifies i lt, given value p.1, Semiring.one_mul, Semiring.add_zero]
+  have steered := plain.combine (width := width) (parts := [(1, node')]) (rectified := true) h' fun value p i lt => by
+    simp [rectifies' i lt, given value p.1.1, Semiring.one_mul, Semiring.add_zero]
   have bounds (i : Nat) (lt : i < width) : 0 ≤ relu (z' i - z i) + (h i + -h' i) ∧
       0 ≤ relu (z' i - z i) + (h' i + (-h i + (z i + -z' i))) := by
     have := relu_sub_relu_le (z i) (z' i)
     rw [rectifies i lt, rectifies' i lt]
     clear plain steered rise given rectifies rectifies'
     grind
-  refine ((rise.assume _ ?_ fun i lt => (bounds i lt).1).assume _ ?_ fun i lt => (bounds i lt).2).imp
-    fun _ p => p.1
+  refine ((steered.assume _ ?_ fun i lt => (bounds i lt).1).assume _ ?_ fun i lt => (bounds i lt).2).imp
+    fun _ p => ⟨⟨p.1.1.1, p.1.2⟩, p.2⟩
   all_goals
-    intro value ⟨⟨⟨p, plain⟩, steered⟩, rise⟩ i
+    intro value ⟨⟨⟨p, rise⟩, plain⟩, steered⟩ i
     simp only [List.map, List.sum_cons, List.sum_nil, plain, steered, rise, given value p, ofRat_neg, ofRat_one,
       Ring.neg_mul, Semiring.one_mul, Semiring.add_zero]
 
