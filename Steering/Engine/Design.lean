@@ -16,7 +16,7 @@ private structure Designer extends Harvest where
   /-- The problem, with a zero shift. -/
   problem : Problem
   region : Engine.Region
-  /-- The direction of a baseline, with norm 1. -/
+  /-- The direction of a baseline. The one control is then the norm of the shift, with a sign. -/
   along : Option (List Rat)
   maxNorm : Rat
   tuner : Tuner
@@ -31,7 +31,9 @@ private def box : Search.Region := .ofBox designer.problem.box
 
 private def shift (controls : FloatArray) : List Rat :=
   let short := shorten controls designer.maxNorm
-  designer.along.elim (withoutDrift designer.problem short) (·.map (· * short.head!))
+  designer.along.elim (withoutDrift designer.problem short) fun v =>
+    let size := Decimal.roundDown (short.head!.abs / supNorm v)
+    v.map (· * if short.head! < 0 then -size else size)
 
 /-- Proves the controls in `seconds` and keeps that, or gives the goal in the way and its outcome. A
 counterexample becomes a probe. -/
@@ -63,10 +65,15 @@ private def worstInputs (controls : FloatArray) (count : Nat) : BaseIO (List (Li
 
 private def unsteerable (norm : Rat) : Claim := .unsteerable designer.problem designer.problem.site norm
 
-/-- Keeps the refutation of a baseline's best shift. -/
-private def refuteShift (controls : FloatArray) : IO Unit := do
+/-- Keeps the refutation of a baseline's least shift that flips the target, or else of its best. -/
+private def refuteShift (best : FloatArray) : IO Unit := do
+  let targets := (Lower.failures designer.problem .targetAfter).length
+  let reckless := { designer.tuner with goals := designer.tuner.goals.extract 0 targets, probes := ← IO.mkRef #[] }
+  let tuning ← reckless.seek designer.box (approximate designer.maxNorm) best
+  let controls ← if tuning.works then reckless.shrink designer.box tuning.controls else pure tuning.controls
   let shift := designer.shift controls
   let some problem := designer.problem.withShift shift | return
+  discard (designer.tuner.attack designer.box controls)
   let hints := (← designer.worstInputs controls 1).map (· ++ [1])
   if let .error (query, .refuted witness) ← solveQueries (problem.queries .exact).tail { ← designer.within infinity with hints } then
     discard (designer.refute (.shift shift) problem (query + 1) witness)
@@ -74,7 +81,7 @@ private def refuteShift (controls : FloatArray) : IO Unit := do
 /-- Settles whether some shift within the norm works. Gives the last controls, and whether they do. -/
 private def decide (before : IO (Option Certificate)) (start : FloatArray) : IO (FloatArray × Bool) := do
   let (box, limit) := (designer.box, approximate designer.maxNorm)
-  let tight := { designer.tuner with slacks := .empty }
+  let tight := { designer.tuner with slacks := tabulate designer.tuner.goals.size (min 0 <| designer.tuner.slacks.get! ·) }
   let mut tuning ← designer.tuner.seek box limit start
   let mut inputs : List (List Rat) := []
   for round in [0:60] do
@@ -165,7 +172,8 @@ def design (region : Region) (posed : Problem) (arithmetic : Arithmetic) (job : 
   let zero := List.replicate (posed.network.width posed.site) (0 : Rat)
   let some problem := posed.withShift zero | throw (.fault "the site does not fit")
   let (box, targets) := (Search.Region.ofBox problem.box, (Lower.failures problem .targetAfter).length)
-  let tunerFor (along : Option (List Rat)) := Tuner.new (goalsOf (designQueries problem problem.site along))
+  let tunerFor (along : Option (List Rat)) := Tuner.new
+    (goalsOf (designQueries problem problem.site (along.map fun v => v.map (· / supNorm v))))
     problem.network.inputs (if along.isSome then 1 else zero.length) 1e-3 settings.deadline
   let along ← baseline posed job do return closedForm (← tunerFor none) box targets (selective := false)
   let run : IO (List Entry) := do

@@ -44,7 +44,7 @@ def withoutDrift (problem : Problem) (shift : List Rat) : List Rat :=
   let part := orthogonalPart shift.length (still.map fun guard => (guard.row output).slope) shift
   part.map (· * min 1 (supNorm shift / supNorm part))
 
-/-- The direction that the job asks for, with norm 1; none if it is to be optimised. -/
+/-- The direction that the job asks for; none if it is to be optimised. -/
 def baseline (problem : Problem) (job : Input) (steepest : BaseIO FloatArray) : EngineM (Option (List Rat)) := do
   let given := problem.steers.head!.sites.head!.direction
   let kind := job.get "direction"
@@ -53,7 +53,7 @@ def baseline (problem : Problem) (job : Input) (steepest : BaseIO FloatArray) : 
   | "optimised" => return none
   | "unconstrained" => return unit (← steepest.toIO)
   | "random" => return unit (gaussian (← (job.get "seed").orElse 0 Input.nat) given.length)
-  | "given" => return unit (approximateAll given)
+  | "given" => return given
   | _ => kind.reject "must be optimised, unconstrained, random or given"
 
 end Steering.Engine

@@ -117,7 +117,7 @@ def _headline(result: Result) -> str:
             return f"no shift of norm at most {result.impossible_norm} is selective"
         if result.condition.endswith("before"):
             return f"{broken} fails without steering, so no shift can be selective"
-        return f"the best shift found along this direction breaks {broken}"
+        return f"no shift was found along this direction, and the one below breaks {broken}"
     if certified:
         return "for every input in the box, the target flips and the guard holds"
     return f"{broken} fails at an input in the box"

@@ -66,12 +66,14 @@ def bisect (holds : Float → BaseIO Bool) (good bad closeness : Float) : BaseIO
 
 namespace Tuner
 
-/-- A search that wants `slack` times each case's score at the middle of its box to spare. -/
+/-- A search that wants `slack` times each case's score at the middle of its box to spare. A score of
+zero there is a drift that must be exactly zero, and is allowed the error of floats. -/
 def new (goals : Array Goal) (offset width : Nat) (slack : Float) (deadline : Option Nat) : BaseIO Tuner := do
   let sizes := tabulate goals.size fun i => (goals[i]!.trial goals[i]!.circuit.region.center).score.abs
   return { goals, offset, width, deadline, probes := ← IO.mkRef #[]
            scales := tabulate goals.size fun i => max (sizes.get! i) (max 1e-100 (0.01 * sizes.get! 0))
-           slacks := tabulate goals.size fun i => slack * sizes.get! i }
+           slacks := tabulate goals.size fun i =>
+             if sizes.get! i < 1e-10 * sizes.get! 0 then -1e-9 * sizes.get! 0 else slack * sizes.get! i }
 
 variable (tuner : Tuner) (region : Region)
 
