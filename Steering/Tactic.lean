@@ -1,6 +1,7 @@
 import Steering.Tactic.Elab
 import Steering.Tactic.Literal
 import Steering.Tactic.Notation
+import Steering.Tactic.Twins
 
 /-!
 # The tactics and notation

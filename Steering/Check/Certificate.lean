@@ -26,20 +26,28 @@ structure Precision where
   headroom : Nat
   deriving DecidableEq, Repr, Inhabited
 
-/-- Multipliers for the facts. Facts are kept two to a slot, the newest slot first, and each
-constructor but `done` uses up one slot. -/
+/-- A sum of multiples of the facts of a pass. Those are kept two to a slot, the newest slot first, so
+slot `s` holds the facts numbered `2 * s` and `2 * s + 1`. -/
 inductive Combination where
-  /-- No later slot is used. -/
+  /-- The empty sum. -/
   | done
-  /-- Neither fact of this slot is used. -/
-  | skip (rest : Combination)
-  /-- The first fact, times `multiplier`. -/
-  | first (multiplier : Nat) (rest : Combination)
-  /-- The second fact, times `multiplier`. -/
-  | second (multiplier : Nat) (rest : Combination)
-  /-- Both facts. -/
-  | both (first second : Nat) (rest : Combination)
+  /-- `a` times fact `i`, `b` times fact `j`, and so on. The kernel pays for each constructor, so one
+  holds four terms. -/
+  | terms (i a j b k c l d : Nat) (rest : Combination)
   deriving DecidableEq, Repr, Inhabited
+
+/-- The combination with these terms, each the number of a fact and its multiplier. -/
+def Combination.ofList : List (Nat × Nat) → Combination
+  | [] => .done
+  | [(i, a)] => .terms i a 0 0 0 0 0 0 .done
+  | [(i, a), (j, b)] => .terms i a j b 0 0 0 0 .done
+  | [(i, a), (j, b), (k, c)] => .terms i a j b k c 0 0 .done
+  | (i, a) :: (j, b) :: (k, c) :: (l, d) :: rest => .terms i a j b k c l d (ofList rest)
+
+/-- The terms whose multiplier is not zero. -/
+def Combination.toList : Combination → List (Nat × Nat)
+  | .done => []
+  | .terms i a j b k c l d rest => [(i, a), (j, b), (k, c), (l, d)].filter (·.2 != 0) ++ rest.toList
 
 /-- What becomes of the form `z` of a neuron's sum, known to lie in `[l, u]`. To *introduce* a variable
 is to give it the coefficient 1 and to take its radius off `e`, as far as `e` goes. -/
@@ -75,16 +83,14 @@ structure Plan where
   steps : List (List Step)
   deriving DecidableEq, Repr, Inhabited
 
-/-- Refutes one case on one box. It starts with one more slot for each atom, added in order.
-Kinks are numbered from the newest, and a slot for a single fact holds it in both places. -/
+/-- Refutes one case on one box. Each of its atoms is *assumed*, in order, and so is the side taken at
+each split. Kinks are numbered from the newest. -/
 inductive Branches where
-  /-- The combination is negative on the whole of the variables' box. -/
-  | leaf (combination : Combination)
-  /-- A split on a ReLU's sign. `inactive` gets a slot for `-h ≥ 0`, and `active` one for `z - h ≥ 0`. -/
+  /-- The combination, plus these multiples of the assumptions from the newest on, is negative on the
+  whole of the variables' box. -/
+  | leaf (combination : Combination) (multipliers : List Nat)
+  /-- A split on a ReLU's sign. `inactive` assumes `-h ≥ 0`, and `active` assumes `z - h ≥ 0`. -/
   | split (kink : Nat) (inactive active : Branches)
-  /-- A tighter triangle for a ReLU. With `u` the greatest value of `h + upper` and `m` that of
-  `h - z + lower`, `rest` gets a slot for `max (slope · m) ((1 - slope) · u) - h + slope · z ≥ 0`. -/
-  | tighten (kink slope : Nat) (lower upper : Combination) (rest : Branches)
   deriving DecidableEq, Repr, Inhabited
 
 /-- Covers the query's box with smaller ones. -/

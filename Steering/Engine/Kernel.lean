@@ -20,7 +20,14 @@ def loadLibrary (module : Name) : IO Kernel.Environment := do
       let stored := extension.toEnvExtension.getState (asyncMode := .sync) env
       let state ← extension.addImportedFn stored.importedEntries { env, opts := {} }
       env := extension.toEnvExtension.setState (asyncMode := .sync) env { stored with state }
-  return env.toKernelEnv
+  -- The twins use only this module. Importing theirs would also load the elaborator that made them.
+  let (twins, _) ← readModuleData (← findOLean `Steering.Tactic.Twins)
+  twins.constants.foldlM (init := env.toKernelEnv) fun environment constant => do
+    let declaration ← match constant with
+      | .thmInfo proof => pure (.thmDecl proof)
+      | .defnInfo definition => pure (.defnDecl definition)
+      | _ => throw (.userError s!"{constant.name} is no twin")
+    IO.ofExcept ((environment.addDeclWithoutChecking declaration).mapError fun _ => s!"{constant.name} is declared twice")
 
 /-- What the kernel made of some declarations. -/
 inductive Ruling where

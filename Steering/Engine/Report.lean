@@ -107,9 +107,8 @@ where
     | .leaf _ cases => (cases.map branches).sum
     | .split _ _ below above => boxes below + boxes above
   branches : Branches → Nat
-    | .leaf _ => 1
+    | .leaf .. => 1
     | .split _ off on => branches off + branches on
-    | .tighten _ _ _ _ rest => branches rest
   tree : Exact.Tree → Nat
     | .leaf _ => 1
     | .split _ off on => tree off + tree on

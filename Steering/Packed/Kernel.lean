@@ -57,7 +57,7 @@ theorem rec_eq_ite {α : Type} (no yes : α) (test : Bool) :
 variable {α β : Type}
 
 /-- `List.foldr`, by the recursor itself. -/
-noncomputable def fold (list : List α) (nil : β) (cons : α → β → β) : β :=
+@[inline] noncomputable def fold (list : List α) (nil : β) (cons : α → β → β) : β :=
   List.rec nil (fun head _ rest => cons head rest) list
 
 /-- What compiled code runs in place of `fold`. -/

@@ -87,9 +87,9 @@ def leaf? (arena : Arena) (twig : Twig) (cutoff : Float) : Option (Branches × L
   guard (slack > -cutoff / 2)
   -- Any multiple is as good a proof, and this one stays within the checker's range.
   let factor := min (min 1 (64 / norm twig.simplex.multipliers)) (arena.pass.ledger.largest / sum.steepness arena.pass.radii)
-  let proof := twig.simplex.proof twig.program twig.slots factor
+  let proof := twig.simplex.proof twig.program arena.pass.slots twig.slots factor
   let margin := slack / norm (arena.atomWeights twig)
-  return (.leaf proof.combination,
+  return (.leaf proof.combination proof.multipliers,
     { seconds := proof.seconds, multipliers := proof.total, strain := proof.noise / (slack * factor)
       margins := tabulate (arena.case + 1) fun c => if c == arena.case then margin else infinity })
 
@@ -150,7 +150,7 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
     if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf
     if budget < infinity then return none
     context.noteTie arena.case twig.simplex.bound trial
-    return some (.leaf .done, {})
+    return some (.leaf .done [], {})
   let (i, inactive, active) := arena.choose twig candidates cutoff
   -- The side with the greater bound first: a counterexample or a failure is likelier there.
   let swap := inactive.simplex.bound < active.simplex.bound

@@ -27,9 +27,7 @@ def combination (variables : Nat) (combination : Combination) : Float :=
   let product := 1e-5 + 1e-8 * variables.toFloat
   let rec total (sum : Float) : Combination → Float
     | .done => sum
-    | .skip rest => total (sum + 5e-6) rest
-    | .first _ rest | .second _ rest => total (sum + 5e-6 + product) rest
-    | .both _ _ rest => total (sum + 5e-6 + 2 * product) rest
+    | .terms _ _ _ _ _ _ _ _ rest => total (sum + 4 * product) rest
   if combination matches .done then 0 else total (20 * product) combination
 
 /-- Running one node on one box that has `variables` variables. -/
@@ -46,16 +44,14 @@ def pass (nodes : List Node) (plan : Plan) : Float :=
 
 /-- The root of a tree alone. -/
 def branch (variables : Nat) : Branches → Float
-  | .leaf farkas => combination variables farkas
+  | .leaf farkas multipliers => combination variables farkas + 2e-5 * multipliers.length.toFloat
   | .split .. => 2e-4
-  | .tighten _ _ lower upper _ => 4e-4 + combination variables lower + combination variables upper
 
 /-- A whole tree. -/
 def branches (variables : Nat) (tree : Branches) : Float :=
   branch variables tree + match tree with
-    | .leaf _ => 0
+    | .leaf .. => 0
     | .split _ inactive active => branches variables inactive + branches variables active
-    | .tighten _ _ _ _ rest => branches variables rest
 
 /-- All the boxes of a certificate. -/
 def boxes (nodes : List Node) : Boxes → Float

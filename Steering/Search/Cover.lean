@@ -39,7 +39,7 @@ def close (survey : Survey) (context : Context) (budget : Float) (share : Float 
     SearchM (Option (Boxes × Ledger)) := do
   -- Overflow in floats, or beyond a tolerance's limit.
   unless survey.pass.ledger.largest < 1e100 do return none
-  let mut trees := Array.replicate survey.roots.size (Branches.leaf .done)
+  let mut trees := Array.replicate survey.roots.size (Branches.leaf .done [])
   let mut ledger : Ledger := {}
   let total := sumBy survey.roots.size fun i => max 1e-100 survey.roots[i]!.2.simplex.bound
   for (arena, twig) in survey.roots do

@@ -32,9 +32,6 @@ def combination : Float := 3e-4
 /-- For each multiplier. -/
 def multiplier : Float := 1.5e-5
 
-/-- For each slot that a combination passes. -/
-def slot : Float := 7e-6
-
 end Price
 
 /-- What a part of a certificate needs. -/
@@ -66,8 +63,10 @@ instance : Append Ledger where
 
 /-- A simplex's multipliers, as a certificate states them. -/
 structure Proof where
-  /-- The multipliers. -/
+  /-- The multipliers of the pass's facts. -/
   combination : Combination := .done
+  /-- Those of the assumptions, the newest first. -/
+  multipliers : List Nat := []
   /-- The kernel's estimated time. -/
   seconds : Float := 0
   /-- Their sum. -/
@@ -78,22 +77,18 @@ structure Proof where
   noise : Float := 0
   deriving Inhabited
 
-/-- The multipliers times `factor`, for a checker that holds `slots` slots. -/
-def Simplex.proof (s : Simplex) (program : Program) (slots : Nat) (factor : Float := 1) : Proof :=
+/-- The multipliers times `factor`, where the pass has `known` slots and assumptions take the others of
+the `slots`. -/
+def Simplex.proof (s : Simplex) (program : Program) (known : Nat) (slots := known) (factor : Float := 1) : Proof :=
   let count := s.active.size
   let row (q : Nat) := program.rows[s.active[q]!]!
   let value (q : Nat) := if s.multipliers.get! q > 1e-14 then s.multipliers.get! q * factor else 0
   let byFact := foldRange count (zeros (2 * slots)) fun sum q => bump sum (row q).fact (value q)
-  let oldest := foldRange count slots fun least q =>
-    if value q > 0 then min least ((row q).fact / 2) else least
-  let combination := foldRange (slots - oldest) Combination.done fun rest i =>
-    let first := byFact.get! (2 * (oldest + i))
-    let second := byFact.get! (2 * (oldest + i) + 1)
-    if first == 0 then if second == 0 then .skip rest else .second (draft second) rest
-    else if second == 0 then .first (draft first) rest else .both (draft first) (draft second) rest
-  { combination, total := sumBy count value
-    seconds := Price.combination + Price.slot * toFloat (slots - oldest) +
-      sumBy count fun q => if value q > 0 then Price.multiplier else 0
+  let terms := foldRange (2 * known) [] fun terms fact =>
+    if byFact.get! fact == 0 then terms else (2 * (known - 1 - fact / 2) + fact % 2, draft (byFact.get! fact)) :: terms
+  { combination := .ofList terms, total := sumBy count value
+    multipliers := foldRange (slots - known) [] fun older i => draft (byFact.get! (2 * (known + i))) :: older
+    seconds := Price.combination + Price.multiplier * toFloat (terms.length + 2 * (slots - known))
     noise := sumBy count fun q => value q * (row q).noise + 2 / (row q).priority }
 
 end Steering.Search

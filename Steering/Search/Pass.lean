@@ -169,7 +169,7 @@ private structure Range where
 `optimal`, as far as that is `worth` its cost. -/
 private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (optimal : Bool) : Range := Id.run do
   let mut range : Range := { lower := z.affine.center - z.reach, upper := z.affine.center + z.reach }
-  let least := Price.combination + Price.slot * toFloat pass.slots
+  let least := Price.combination + Price.multiplier * toFloat pass.slots / 4
   -- The nearer end first: it may settle the sign.
   for up in if z.affine.center < 0 then [true, false] else [false, true] do
     let before := height range.lower range.upper

@@ -25,21 +25,15 @@ variable (round : Nat → Nat)
 
 private def roundCombination : Combination → Combination
   | .done => .done
-  | .skip rest => .skip (roundCombination rest)
-  | .first m rest => .first (round m) (roundCombination rest)
-  | .second m rest => .second (round m) (roundCombination rest)
-  | .both a b rest => .both (round a) (round b) (roundCombination rest)
+  | .terms i a j b k c l d rest => .terms i (round a) j (round b) k (round c) l (round d) (roundCombination rest)
 
 private def roundStep (step : Step) : Step :=
   { shape := if let .relax slope := step.shape then .relax (round slope) else step.shape
     lower := roundCombination round step.lower, upper := roundCombination round step.upper }
 
 private def roundBranches : Branches → Branches
-  | .leaf combination => .leaf (roundCombination round combination)
+  | .leaf combination multipliers => .leaf (roundCombination round combination) (multipliers.map round)
   | .split kink inactive active => .split kink (roundBranches inactive) (roundBranches active)
-  | .tighten kink slope lower upper rest =>
-    .tighten kink (round slope) (roundCombination round lower) (roundCombination round upper)
-      (roundBranches rest)
 
 private def roundBoxes : Boxes → Boxes
   | .leaf plan cases =>

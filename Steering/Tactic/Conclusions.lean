@@ -32,6 +32,10 @@ theorem box_ok (network : Network) (box : Box)
     (box.length == network.inputs && box.wellFormed) = true := by
   simpa [Box.wellFormed, Lower.atMost_iff] using ok
 
+/-- Queries that are dear to evaluate may be replaced by their value. -/
+theorem allImpossible_of_eq (queries value : List Query) (same : queries = value)
+    (impossible : Query.AllImpossible value) : Query.AllImpossible queries := same ▸ impossible
+
 /-- A witness refutes selectivity. -/
 theorem not_selective (problem : Problem) (condition : Condition) (α x : List Rat)
     (breaks : Always (problem.Breaks condition α x)) : Never problem.Selective :=

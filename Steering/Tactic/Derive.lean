@@ -48,18 +48,18 @@ instance : Quoted Formula := ⟨app ``Formula, quoteFormula⟩
 
 /-- Defines `name` as the problem, property or bound of the claim, given a term for its network. -/
 def Claim.define (name : Name) (network : Expr) (claim : Claim) : Declaration :=
-  let fits (box : Expr) := app ``Conclusion.box_ok #[network, box, byEvaluation]
+  let fits (box : Expr) := twin ``Conclusion.box_ok #[network, box, byEvaluation]
   match claim with
   | .selective problem _ | .unsteerable problem .. =>
     let box := quote problem.box
-    definition name (app ``Problem) <| app ``Problem.mk
+    definition name (app ``Problem) <| twin ``Problem.mk
       #[network, box, quote problem.steers, quote problem.target, quote problem.guards,
         byEvaluation, fits box, byEvaluation, byEvaluation, byEvaluation]
   | .unsat property => definition name (app ``Property) <|
-    app ``Property.mk #[network, quote property.assertions, byEvaluation, byEvaluation]
+    twin ``Property.mk #[network, quote property.assertions, byEvaluation, byEvaluation]
   | .holds bound =>
     let box := quote bound.box
-    definition name (app ``Bound) <| app ``Bound.mk #[network, box, quote bound.claim, byEvaluation, fits box, byEvaluation]
+    definition name (app ``Bound) <| twin ``Bound.mk #[network, box, quote bound.claim, byEvaluation, fits box, byEvaluation]
 
 /-- The claim about `subject`, as a function of the field. -/
 def Claim.statement (subject : Expr) : Claim → Expr
@@ -88,27 +88,36 @@ structure Derivation where
 /-- The proof that `evidence` gives for the claim about the constant `subject`. The names of its
 declarations start with `name`. Wrong evidence gives declarations that the kernel rejects. -/
 def Claim.derive (claim : Claim) (evidence : Evidence) (subject : Expr) (name : Name) : Derivation :=
-  let checks := ((claim.queries evidence.reason).zip evidence.certificates).zipIdx
+  let queries := claim.queries evidence.reason
+  let checks := (queries.zip evidence.certificates).zipIdx
   let part (i : Nat) := name.str s!"query{i}"
   let impossible (query : Nat → Expr) := checks.toArray.flatMap fun ((value, certificate), i) =>
     Prover.infeasible (part i) (query i) value certificate
-  let ofAll (lemma queries : Name) (arguments : Array Expr) (more := arguments) : Derivation :=
-    let queries := app queries more
+  let all (queries : Expr) : Derivation :=
     let first := checks.length.fold (init := app ``Query.FirstImpossible.zero #[queries]) fun i _ earlier =>
       app ``Query.FirstImpossible.succ #[queries, quote i, earlier, app (part i)]
     { declarations := impossible fun i => app ``Query.nth #[queries, quote i]
-      proof := app lemma <| arguments.push <|
-        app ``Query.FirstImpossible.all #[queries, quote checks.length, first, byEvaluation] }
+      proof := app ``Query.FirstImpossible.all #[queries, quote checks.length, first, byEvaluation] }
+  let ofAll (lemma queries : Name) (arguments : Array Expr) (more := arguments) : Derivation :=
+    let all := all (twin queries more)
+    { all with proof := twin lemma (arguments.push all.proof) }
+  -- A formula takes the kernel long to lower, so its queries are evaluated once.
+  let ofFormula (lemma lowering : Name) : Derivation :=
+    let (type, value) := (Quoted.type (List Query), name.str "queries")
+    let all := all (app value)
+    { declarations := #[definition value type (quote queries)] ++ all.declarations
+      proof := twin lemma #[subject, app ``Conclusion.allImpossible_of_eq
+        #[twin lowering #[subject], app value, mkApp2 (mkConst ``Eq.refl [1]) type (app value), all.proof]] }
   let ofOne (lemma query : Name) (arguments : Array Expr) (counterexample : Option Counterexample) : Derivation :=
-    { declarations := impossible fun _ => app query arguments
-      proof := app lemma (arguments.push (app (part 0))), counterexample }
+    { declarations := impossible fun _ => twin query arguments
+      proof := twin lemma (arguments.push (app (part 0))), counterexample }
   match claim, evidence.reason with
   | .selective _ .exact, .holds _ =>
     ofAll ``Problem.selective_of_impossible ``Problem.queries #[subject] #[subject, quote Arithmetic.exact]
   | .selective _ arithmetic, .holds _ =>
     ofAll ``Problem.selectiveIn_of_impossible ``Problem.queries #[subject, quote arithmetic]
-  | .unsat _, .holds _ => ofAll ``Property.unsat_of_impossible ``Property.queries #[subject]
-  | .holds _, .holds _ => ofAll ``Bound.holds_of_impossible ``Bound.queries #[subject]
+  | .unsat _, .holds _ => ofFormula ``Property.unsat_of_impossible ``Property.queries
+  | .holds _, .holds _ => ofFormula ``Bound.holds_of_impossible ``Bound.queries
   | .unsteerable _ site norm, reason =>
     let inputs := if let .holds inputs := reason then inputs else []
     ofOne ``Problem.unsteerable_of_impossible ``Problem.shiftQuery

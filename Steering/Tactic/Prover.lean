@@ -21,7 +21,7 @@ private def rounded (query : Known Query) (program : Program) : Build (Expr × P
     rounds ← Piece.cut
       { statement := app ``Rounds (common.push (listOf type (stage :: stages)))
         cost := rounds.cost + Cost.prepare node
-        proof := app ``Rounds.cons <|
+        proof := twin ``Rounds.cons <|
           common ++ #[quote index, stage, listOf type stages, evaluatesTo type stage, rounds.proof] }
     stages := stage :: stages
   return (listOf (app ``Rounded.Stage) stages, rounds)
@@ -32,7 +32,7 @@ private def inParts (query : Known Query) (program : Program) (boxes : Boxes) : 
     #[quote program.precision, stages, quote program.last, quote program.cases, quote program.spare]
   let box ← known "box" (roundBox program.precision query.value.box)
   let excludes ← excluded query.value.nodes ⟨program, term⟩ box boxes
-  return app ``impossible_of_excludes #[query.term, term, rounds.proof,
+  return twin ``impossible_of_excludes #[query.term, term, rounds.proof,
     mkApp2 (mkConst ``Eq.refl [1]) (app ``Nat) (quote program.last), excludes.proof]
 
 private def proof (query : Known Query) (certificate : Steering.Certificate) : Build Expr := do
@@ -40,7 +40,7 @@ private def proof (query : Known Query) (certificate : Steering.Certificate) : B
     unless fitsOneTheorem query.value.nodes boxes do
       if let some program := Program.prepare query.value precision spare then
         return ← inParts query program boxes
-  return app ``Steering.check_sound #[query.term, quote certificate, byEvaluation]
+  return twin ``Steering.check_sound #[query.term, quote certificate, byEvaluation]
 
 /-- Declarations whose last is `name : query.Impossible`, where the term `query` evaluates to `value`.
 If the certificate does not pass, the kernel rejects one of them. -/

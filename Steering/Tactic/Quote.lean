@@ -24,6 +24,12 @@ export Quoted (quote)
 /-- A constant with no universe parameters, applied to arguments. -/
 def app (name : Name) (arguments : Array Expr := #[]) : Expr := mkAppN (mkConst name) arguments
 
+/-- The name of the twin that `streamline` gives a definition or a lemma. -/
+def twinName (name : Name) : Name := `Steering.Streamlined ++ name
+
+/-- The twin of a constant, applied to arguments. `Steering.Tactic.Twins` defines them. -/
+def twin (name : Name) (arguments : Array Expr) : Expr := app (twinName name) arguments
+
 /-- The list of the terms `items`, which have the type `type`. -/
 def listOf (type : Expr) (items : List Expr) : Expr :=
   let cons := mkApp (mkConst ``List.cons [0]) type

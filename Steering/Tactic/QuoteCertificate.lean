@@ -10,10 +10,9 @@ instance : Quoted Precision :=
   ⟨app ``Precision, fun p => app ``Precision.mk #[quote p.fraction, quote p.integer, quote p.headroom]⟩
 
 private def quoteCombination (combination : Combination) : Expr :=
-  let (done, skip) := (app ``Combination.done, app ``Combination.skip)
-  let (first, second, both) := (app ``Combination.first, app ``Combination.second, app ``Combination.both)
-  combination.rec done (fun _ => mkApp skip) (fun m _ => mkApp2 first (quote m))
-    (fun m _ => mkApp2 second (quote m)) fun m n _ => mkApp3 both (quote m) (quote n)
+  let terms := app ``Combination.terms
+  combination.rec (app ``Combination.done) fun i a j b k c l d _ =>
+    mkApp9 terms (quote i) (quote a) (quote j) (quote b) (quote k) (quote c) (quote l) (quote d)
 
 instance : Quoted Combination := ⟨app ``Combination, quoteCombination⟩
 
@@ -30,11 +29,9 @@ instance : Quoted Step := ⟨app ``Step, fun s => app ``Step.mk #[quote s.shape,
 instance : Quoted Plan := ⟨app ``Plan, fun plan => app ``Plan.mk #[quote plan.radii, quote plan.steps]⟩
 
 private def quoteBranches : Branches → Expr
-  | .leaf combination => app ``Branches.leaf #[quote combination]
+  | .leaf combination multipliers => app ``Branches.leaf #[quote combination, quote multipliers]
   | .split kink inactive active =>
     app ``Branches.split #[quote kink, quoteBranches inactive, quoteBranches active]
-  | .tighten kink slope lower upper rest =>
-    app ``Branches.tighten #[quote kink, quote slope, quote lower, quote upper, quoteBranches rest]
 
 instance : Quoted Branches := ⟨app ``Branches, quoteBranches⟩
 
@@ -59,6 +56,18 @@ instance : Quoted Steering.Certificate where
     | .exact c => app ``Certificate.exact #[app ``Exact.Certificate.mk #[quote c.bits, quote c.cases]]
 
 instance : Quoted Atom := ⟨app ``Atom, fun atom => app ``Atom.mk #[quote atom.index, quote atom.strict]⟩
+
+instance : Quoted Tolerance :=
+  ⟨app ``Tolerance, fun t => app ``Tolerance.mk #[quote t.relative, quote t.absolute, quote t.limit]⟩
+
+instance : Quoted Node where
+  type := app ``Node
+  quote
+    | .input offset width => app ``Node.input #[quote offset, quote width]
+    | .block inner tolerance => app ``Node.block #[quote inner, quote tolerance]
+    | .require source width => app ``Node.require #[quote source, quote width]
+
+instance : Quoted Query := ⟨app ``Query, fun q => app ``Query.mk #[quote q.box, quote q.nodes, quote q.cases]⟩
 
 instance : Quoted Rounded.Range :=
   ⟨app ``Rounded.Range, fun range => app ``Rounded.Range.mk #[quote range.high, quote range.low]⟩

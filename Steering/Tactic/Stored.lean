@@ -48,25 +48,7 @@ private def getBits : Decoder Nat := do
   let bits ← next
   if bits ≤ 2 ^ 20 then return bits else throw "asks for too many bits"
 
-private def putCombination : Combination → ByteArray → ByteArray
-  | .done, bytes => tag 0 bytes
-  | .skip rest, bytes => putCombination rest (tag 1 bytes)
-  | .first a rest, bytes => putCombination rest (put a (tag 2 bytes))
-  | .second b rest, bytes => putCombination rest (put b (tag 3 bytes))
-  | .both a b rest, bytes => putCombination rest (put (a, b) (tag 4 bytes))
-
-private def getCombination : (fuel : Nat) → Decoder Combination
-  | 0 => throw "nests too deeply"
-  | fuel + 1 => do
-    match ← getTag with
-    | 0 => return .done
-    | 1 => return .skip (← getCombination fuel)
-    | 2 => return .first (← next) (← getCombination fuel)
-    | 3 => return .second (← next) (← getCombination fuel)
-    | 4 => return .both (← next) (← next) (← getCombination fuel)
-    | _ => unknown
-
-instance : Codec Combination := ⟨putCombination, getCombination maxDepth⟩
+instance : Codec Combination := via Combination.toList .ofList
 
 /-- Most steps tighten no bound, and take one byte. -/
 instance : Codec Step where
@@ -83,18 +65,15 @@ instance : Codec Step where
     if code % 2 = 0 then return { shape } else return { shape, lower := ← next, upper := ← next }
 
 private def putBranches : Branches → ByteArray → ByteArray
-  | .leaf combination, bytes => put combination (tag 0 bytes)
+  | .leaf combination multipliers, bytes => put (combination, multipliers) (tag 0 bytes)
   | .split kink off on, bytes => putBranches on (putBranches off (put kink (tag 1 bytes)))
-  | .tighten kink slope lower upper rest, bytes =>
-    putBranches rest (put (kink, slope, lower, upper) (tag 2 bytes))
 
 private def getBranches : (fuel : Nat) → Decoder Branches
   | 0 => throw "nests too deeply"
   | fuel + 1 => do
     match ← getTag with
-    | 0 => return .leaf (← next)
+    | 0 => return .leaf (← next) (← next)
     | 1 => return .split (← next) (← getBranches fuel) (← getBranches fuel)
-    | 2 => return .tighten (← next) (← next) (← next) (← next) (← getBranches fuel)
     | _ => unknown
 
 instance : Codec Branches := ⟨putBranches, getBranches maxDepth⟩

@@ -17,7 +17,7 @@ def Bends (frame : Frame) (count : Nat) (ξ : Nat → K) (kink : Kink) : Prop :=
   ∃ z, frame.Encloses count ξ kink.sum z ∧ frame.Encloses count ξ kink.value (relu z)
 
 variable [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
-variable {frame : Frame} {ξ : Nat → K} {count : Nat} {kink : Kink} {facts : Facts}
+variable {frame : Frame} {ξ : Nat → K} {count : Nat} {kink : Kink}
 
 open Classical in
 theorem Bends.above (bends : frame.Bends count ξ kink) :
@@ -34,28 +34,9 @@ theorem Bends.inactive_or_active (bends : frame.Bends count ξ kink) :
   · exact .inr ((sum.above.add value.below).mono (by grind))
   · exact .inl (value.below.mono (by grind))
 
-open Classical in
-theorem Bends.roof (valid : frame.valid = true) (bounds : frame.Bounds ξ) (hold : frame.Hold ξ facts)
-    (bends : frame.Bends count ξ kink) (slope : Nat) (lower upper : Combination) :
-    frame.Above ξ (frame.roof facts kink slope lower upper) 0 := by
-  obtain ⟨z, sum, value⟩ := bends
-  have plain : frame.AtMost (relu z + -z)
-      (kink.value.spread + kink.value.up + (kink.sum.spread + kink.sum.down) - frame.offset) := by
-    have high := value.high
-    have low := sum.low
-    refine le_trans ?_ (sub_le_natCast_sub ..)
-    simp only [Precision.AtMost, Semiring.natCast_add] at high low ⊢
-    grind
-  have low := (value.above.add sum.below).tighten valid bounds hold lower plain
-  rw [← Ring.sub_eq_add_neg] at low
-  exact ((sum.envelope valid bounds slope (value.atMost_high valid bounds hold upper) low).above.add
-    value.below).mono (by clear low plain; grind)
-
-theorem not_hold_of_contradicts (valid : frame.valid = true) (bounds : frame.Bounds ξ)
-    {combination : Combination} (contradicts : frame.contradicts facts combination = true) :
-    ¬ frame.Hold ξ facts := fun hold => by
+theorem not_above_of_contradicts (valid : frame.valid = true) (bounds : frame.Bounds ξ) {sum : Nat}
+    (contradicts : frame.contradicts sum = true) : ¬ frame.Above ξ sum 0 := fun above => by
   unfold_raw [Frame.contradicts] at contradicts
-  have above := hold.combine combination
   rw [← Semiring.zero_mul (frame.unit : K)] at above
   rcases above.peak valid bounds frame.offset with same | bound
   · omega
@@ -66,44 +47,35 @@ theorem not_hold_of_contradicts (valid : frame.valid = true) (bounds : frame.Bou
 
 end
 
-/-- No values of the variables make both the kinks and the facts true. -/
-def Refuted (frame : Frame) (kinks : List Kink) (facts : Facts) : Prop :=
+/-- No values of the variables make the kinks, the facts and the assumptions true. -/
+def Refuted (frame : Frame) (kinks : List Kink) (facts : Facts) (assumed : List Nat) : Prop :=
   ∀ (K : Type) [Field K] [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
     (count : Nat) (ξ : Nat → K), frame.valid = true → frame.Bounds ξ →
-    (∀ kink ∈ kinks, frame.Bends count ξ kink) → ¬ frame.Hold ξ facts
+    (∀ kink ∈ kinks, frame.Bends count ξ kink) → frame.Hold ξ facts → ¬ ∀ fact ∈ assumed, frame.Above ξ fact 0
 
-variable (frame : Frame) (kinks : List Kink) (facts : Facts)
+variable (frame : Frame) (kinks : List Kink) (facts : Facts) (assumed : List Nat)
 
 theorem mem_of_after {kinks : List Kink} {index : Nat} {kink : Kink}
     (found : (after kinks index).head? = some kink) : kink ∈ kinks :=
   List.mem_of_mem_drop (after_eq_drop kinks index ▸ List.mem_of_head? found)
 
 theorem Refuted.split (index : Nat) (kink : Kink) (found : (after kinks index).head? = some kink)
-    (inactive : frame.Refuted kinks (facts.push (frame.inactive kink)))
-    (active : frame.Refuted kinks (facts.push (frame.active kink))) : frame.Refuted kinks facts :=
-  fun K _ _ _ _ _ _ count ξ valid bounds bends hold =>
+    (inactive : frame.Refuted kinks facts (frame.inactive kink :: assumed))
+    (active : frame.Refuted kinks facts (frame.active kink :: assumed)) : frame.Refuted kinks facts assumed :=
+  fun K _ _ _ _ _ _ count ξ valid bounds bends hold all =>
     (bends kink (mem_of_after found)).inactive_or_active.elim
-      (fun fact => inactive K count ξ valid bounds bends (hold.push fact))
-      fun fact => active K count ξ valid bounds bends (hold.push fact)
+      (fun fact => inactive K count ξ valid bounds bends hold (List.forall_mem_cons.mpr ⟨fact, all⟩))
+      fun fact => active K count ξ valid bounds bends hold (List.forall_mem_cons.mpr ⟨fact, all⟩)
 
-theorem Refuted.tighten (index : Nat) (kink : Kink) (found : (after kinks index).head? = some kink)
-    (slope : Nat) (lower upper : Combination)
-    (rest : frame.Refuted kinks (facts.push (frame.roof facts kink slope lower upper))) :
-    frame.Refuted kinks facts :=
-  fun K _ _ _ _ _ _ count ξ valid bounds bends hold => rest K count ξ valid bounds bends
-    (hold.push ((bends kink (mem_of_after found)).roof valid bounds hold slope lower upper))
-
-theorem Refuted.of_refutes (tree : Branches) (passes : frame.refutes kinks tree facts = true) :
-    frame.Refuted kinks facts := by
-  induction tree generalizing facts with
-  | leaf _ => exact fun K _ _ _ _ _ _ _ _ valid bounds _ => not_hold_of_contradicts valid bounds passes
+theorem Refuted.of_refutes (tree : Branches) (passes : frame.refutes kinks facts tree assumed = true) :
+    frame.Refuted kinks facts assumed := by
+  induction tree generalizing assumed with
+  | leaf combination multipliers =>
+    exact fun K _ _ _ _ _ _ _ _ valid bounds _ hold all =>
+      not_above_of_contradicts valid bounds passes ((hold.combine combination).combineAssumed all multipliers)
   | split index _ _ inactive active =>
     rw [refutes] at passes
     cases found : after kinks index <;> simp only [found, Bool.and_eq_true, reduceCtorEq] at passes
-    exact .split frame kinks facts index _ (congrArg _ found) (inactive _ passes.1) (active _ passes.2)
-  | tighten index _ _ _ _ rest =>
-    rw [refutes] at passes
-    cases found : after kinks index <;> simp only [found, reduceCtorEq] at passes
-    exact .tighten frame kinks facts index _ (congrArg _ found) _ _ _ (rest _ passes)
+    exact .split frame kinks facts assumed index _ (congrArg _ found) (inactive _ passes.1) (active _ passes.2)
 
 end Steering.Rounded.Frame

@@ -34,7 +34,7 @@ def Frame.refutesAll (frame : Frame) (state : State) (last : Nat) :
   | [], _, _ => true
   | _ :: _, _, [] => false
   | atoms :: cases, spare, tree :: trees =>
-    frame.refutes state.kinks tree (frame.assume (state.node last) (spare.headD 0) atoms state.facts) &&
+    frame.refutes state.kinks state.facts tree (frame.assume (state.node last) (spare.headD 0) atoms) &&
       refutesAll frame state last cases spare.tail trees
 
 /-- A query with its weights rounded: what all boxes share. -/

@@ -14,24 +14,19 @@ open Packed
 
 /-- What compiled code runs in place of the recursor. -/
 @[specialize] def Combination.recCompiled.{u} {motive : Combination → Sort u} (done : motive .done)
-    (skip : ∀ rest, motive rest → motive (.skip rest))
-    (first : ∀ m rest, motive rest → motive (.first m rest))
-    (second : ∀ m rest, motive rest → motive (.second m rest))
-    (both : ∀ m n rest, motive rest → motive (.both m n rest)) : ∀ combination, motive combination
+    (terms : ∀ i a j b k c l d rest, motive rest → motive (.terms i a j b k c l d rest)) :
+    ∀ combination, motive combination
   | .done => done
-  | .skip rest => skip rest (recCompiled done skip first second both rest)
-  | .first m rest => first m rest (recCompiled done skip first second both rest)
-  | .second m rest => second m rest (recCompiled done skip first second both rest)
-  | .both m n rest => both m n rest (recCompiled done skip first second both rest)
+  | .terms i a j b k c l d rest => terms i a j b k c l d rest (recCompiled done terms rest)
 
 @[csimp] theorem Combination.rec_eq_recCompiled : @Combination.rec = @Combination.recCompiled := by
-  funext _ _ _ _ _ _ combination
+  funext _ _ _ combination
   induction combination <;> simp only [recCompiled, *]
 
 /-- Is this the empty combination? -/
-def Combination.isDone : Combination → Bool
+@[inline] def Combination.isDone : Combination → Bool
   | .done => true
-  | _ => false
+  | .terms .. => false
 
 namespace Rounded
 
@@ -46,14 +41,32 @@ inductive Facts where
 /-- One more slot, for a single fact. -/
 def Facts.push (facts : Facts) (fact : Nat) : Facts := .cons fact fact facts
 
+/-- The facts without their newest `n` slots. The kernel shares the steps between all `n`. -/
+noncomputable def Facts.drop (facts : Facts) (n : Nat) : Facts :=
+  Nat.rec facts (fun _ rest => rest.casesOn .nil fun _ _ rest => rest) n
+
+/-- What compiled code runs in place of `Facts.drop`. -/
+def Facts.dropCompiled (facts : Facts) (n : Nat) : Facts :=
+  n.repeat (fun rest => rest.casesOn .nil fun _ _ rest => rest) facts
+
+@[csimp] theorem Facts.drop_eq_dropCompiled : @Facts.drop = @Facts.dropCompiled := by
+  funext facts n
+  induction n with
+  | zero => rfl
+  | succ n ih => exact congrArg (Facts.dropCompiled · 1) ih
+
+/-- Fact number `index`, or `0 ≥ 0` if there is none. The kernel looks each up once. -/
+def Facts.get (facts : Facts) (index : Nat) : Nat := raw%
+  (facts.drop (index / 2)).casesOn 0 fun first second _ => bif index % 2 == 0 then first else second
+
 /-- The sum of the facts, each times its multiplier. -/
-def combine (combination : Combination) : Facts → Nat := raw%
-  Combination.rec (motive := fun _ => Facts → Nat) (fun _ => 0)
-    (fun _ later facts => facts.casesOn 0 fun _ _ rest => later rest)
-    (fun m _ later facts => facts.casesOn 0 fun a _ rest => later rest + m * a)
-    (fun m _ later facts => facts.casesOn 0 fun _ b rest => later rest + m * b)
-    (fun m n _ later facts => facts.casesOn 0 fun a b rest => later rest + m * a + n * b)
-    combination
+@[inline] def combine (combination : Combination) (facts : Facts) : Nat := raw%
+  Combination.rec 0 (fun i a j b k c l d _ rest =>
+    rest + a * facts.get i + b * facts.get j + c * facts.get k + d * facts.get l) combination
+
+/-- `start`, plus each of the `assumed` facts times its multiplier. -/
+@[inline] def combineAssumed (multipliers : List Nat) (start : Nat) : (assumed : List Nat) → Nat := raw%
+  fold multipliers (fun _ => start) fun m later assumed => assumed.casesOn start fun a rest => later rest + m * a
 
 namespace Frame
 variable (frame : Frame)

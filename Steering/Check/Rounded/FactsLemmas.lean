@@ -69,15 +69,41 @@ theorem Above.add_fact (above : frame.Above ξ bound t) (fact : frame.Above ξ o
     frame.Above ξ (bound + m * other) t := by
   simpa only [Semiring.mul_zero, Semiring.add_zero] using above.add (fact.smul m)
 
+theorem Hold.get (hold : frame.Hold ξ facts) (index : Nat) : frame.Above ξ (facts.get index) 0 := by
+  have later (n : Nat) : frame.Hold ξ (facts.drop n) := by
+    induction n with
+    | zero => exact hold
+    | succ n ih =>
+      show frame.Hold ξ ((facts.drop n).drop 1)
+      revert ih
+      cases facts.drop n
+      · exact id
+      · exact (·.2.2)
+  replace later := later (index / 2)
+  unfold_raw [Facts.get]
+  revert later
+  cases facts.drop (index / 2)
+  · exact fun _ => above_zero
+  · intro later; dsimp only; split
+    · exact later.1
+    · exact later.2.1
+
 theorem Hold.combine (hold : frame.Hold ξ facts) (combination : Combination) :
     frame.Above ξ (combine combination facts) 0 := by
-  induction combination generalizing facts with
+  induction combination with
   | done => exact above_zero
-  | skip _ ih => cases facts; exact above_zero; exact ih hold.2.2
-  | first m _ ih => cases facts; exact above_zero; exact (ih hold.2.2).add_fact hold.1 m
-  | second m _ ih => cases facts; exact above_zero; exact (ih hold.2.2).add_fact hold.2.1 m
-  | both m n _ ih =>
-    cases facts; exact above_zero; exact ((ih hold.2.2).add_fact hold.1 m).add_fact hold.2.1 n
+  | terms i a j b k c l d _ ih =>
+    exact (((ih.add_fact (hold.get i) a).add_fact (hold.get j) b).add_fact (hold.get k) c).add_fact (hold.get l) d
+
+theorem Above.combineAssumed {assumed : List Nat} (above : frame.Above ξ bound t)
+    (all : ∀ fact ∈ assumed, frame.Above ξ fact 0) (multipliers : List Nat) :
+    frame.Above ξ (combineAssumed multipliers bound assumed) t := by
+  induction multipliers generalizing assumed with
+  | nil => exact above
+  | cons m _ ih =>
+    cases assumed with
+    | nil => exact above
+    | cons _ _ => exact (ih (List.forall_mem_cons.mp all).2).add_fact (List.forall_mem_cons.mp all).1 m
 
 omit [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K] in
 theorem above_of_pack {a : Nat → Nat} (row : form.row = pack frame.width frame.capacity a)

@@ -80,9 +80,9 @@ def run (box : List Range) : List Stage → List (List Step) → State → Optio
   | stage :: stages, steps, state =>
     (frame.runStage box state (steps.headD []) stage).bind (run box stages steps.tail)
 
-/-- Adds a slot for each atom of a case, loosened by `spare`. An atom with no form gives `0 ≥ 0`. -/
-def assume (outputs : List Form) (spare : Nat) (atoms : List Atom) (facts : Facts) : Facts := raw%
-  atoms.foldl (init := facts) fun facts atom => facts.push <|
+/-- The fact of each atom of a case, the last first, loosened by `spare`. An atom with no form gives `0 ≥ 0`. -/
+def assume (outputs : List Form) (spare : Nat) (atoms : List Atom) : List Nat := raw%
+  (reversed atoms).map fun atom =>
     (after outputs atom.index).casesOn 0 fun h _ => frame.above ⟨h.row, h.up + spare, h.down, h.spread⟩
 
 end Frame

@@ -124,8 +124,9 @@ theorem Describes.run (valid : frame.valid = true) (describes : frame.Describes 
 
 theorem Describes.assume (describes : frame.Describes ξ state value) (last spare : Nat) {atoms : List Atom}
     (holds : ∀ atom ∈ atoms, atom.Holds (value last)) :
-    frame.Hold ξ (frame.assume (state.node last) spare atoms state.facts) := by
-  refine (describes.knows.hold ξ .refl).pushAll fun atom mem => ?_
+    ∀ fact ∈ frame.assume (state.node last) spare atoms, frame.Above ξ fact 0 := by
+  refine List.forall_mem_map.mpr fun atom mem => ?_
+  rw [reversed_eq, List.mem_reverse] at mem
   cases found : after (state.node last) atom.index with
   | nil => exact above_zero
   | cons form _ =>

@@ -117,12 +117,13 @@ theorem Reaches.advance (next : State) (first length : Nat) (steps : List (List 
 theorem Excludes.nil : program.Excludes box [] := fun _ _ _ _ _ _ _ _ _ _ _ _ mem => nomatch mem
 
 theorem Excludes.cons (atoms : List Atom) (spare : Nat) (reaches : program.Reaches box frame state)
-    (refuted : frame.Refuted state.kinks (frame.assume (state.node program.last) spare atoms state.facts))
+    (refuted : frame.Refuted state.kinks state.facts (frame.assume (state.node program.last) spare atoms))
     (others : program.Excludes box cases) : program.Excludes box (atoms :: cases) :=
   fun K _ _ _ _ _ _ x value holds inside =>
     have ⟨ξ, describes⟩ := reaches.2.2 K x value holds inside
     List.forall_mem_cons.mpr ⟨fun reached => refuted K _ ξ reaches.1 describes.knows.bounds
-      describes.knows.bends (describes.assume _ spare reached), others K x value holds inside⟩
+      describes.knows.bends (describes.knows.hold ξ .refl) (describes.assume _ spare reached),
+      others K x value holds inside⟩
 
 theorem Excludes.split (index : Nat) (cut : Int)
     (below : program.Excludes (cutBelow program.precision box index cut) cases)
@@ -140,7 +141,7 @@ theorem Excludes.of_refutesAll {program : Program} {box frame state cases spare 
     | nil => cases passes
     | cons tree trees =>
       obtain ⟨first, rest⟩ := Bool.and_eq_true_iff.mp passes
-      exact .cons program box frame state cases atoms _ reaches (.of_refutes _ _ _ tree first) (ih rest)
+      exact .cons program box frame state cases atoms _ reaches (.of_refutes _ _ _ _ tree first) (ih rest)
 
 theorem Excludes.of_covers (boxes : Boxes) (passes : program.covers boxes box = true) :
     program.Excludes box program.cases := by

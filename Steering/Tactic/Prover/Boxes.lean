@@ -27,7 +27,7 @@ variable (nodes : List Node) (program : Known Program) (box : Known (List Rounde
 def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.State × Piece) := do
   let common := #[program.term, box.term, frame.term]
   let mut state : Known Rounded.State := ⟨.start, app ``State.start⟩
-  let mut proof := app ``Program.Reaches.start
+  let mut proof := twin ``Program.Reaches.start
     #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
   let mut (first, cost) := (0, 0.0)
   let mut reaches : Piece := default
@@ -42,7 +42,7 @@ def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.S
     let next ← known "state" (after.only live)
     reaches ← Piece.cut
       { statement := app ``Program.Reaches (common.push next.term), cost := cost + reaches.cost
-        proof := app ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
+        proof := twin ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
           quote steps, quote live, proof, evaluatesTo (app ``Rounded.State) next.term] }
     (state, proof, first, cost) := (next, reaches.proof, index + 1, 0)
   return (state, reaches)
@@ -54,19 +54,18 @@ def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece 
   let frame : Known Frame := ⟨frame, ← define "frame" (app ``Frame) <|
     app ``Frame.mk #[quote frame.toPrecision, quote frame.capacity, quote frame.radii]⟩
   let (state, reaches) ← reached nodes program box frame plan
-  let kinks := ⟨state.value.kinks, app ``State.kinks #[state.term]⟩
-  let outputs := app ``State.node #[state.term, app ``Program.last #[program.term]]
+  let common := #[frame.term, app ``State.kinks #[state.term], app ``State.facts #[state.term]]
+  let outputs := twin ``State.node #[state.term, app ``Program.last #[program.term]]
   let mut (done, excludes) := (([] : List (List Atom)), Piece.mk default
     (app ``Program.Excludes.nil #[program.term, box.term]) reaches.cost)
   for ((atoms, tree), index) in (program.value.cases.zip trees).zipIdx.reverse do
     let spare := program.value.spare.getD index 0
-    let facts := ⟨frame.value.assume (state.value.node program.value.last) spare atoms state.value.facts,
-      app ``Frame.assume #[frame.term, outputs, quote spare, quote atoms, app ``State.facts #[state.term]]⟩
-    let refuted ← refuted frame kinks facts tree
+    let assumed := twin ``Frame.assume #[frame.term, outputs, quote spare, quote atoms]
+    let refuted ← refuted frame.value state.value.kinks.toArray common assumed tree
     excludes ← Piece.cut
       { statement := app ``Program.Excludes #[program.term, box.term, quote (atoms :: done)]
         cost := excludes.cost + refuted.cost
-        proof := app ``Program.Excludes.cons #[program.term, box.term, frame.term, state.term, quote done,
+        proof := twin ``Program.Excludes.cons #[program.term, box.term, frame.term, state.term, quote done,
           quote atoms, quote spare, reaches.proof, refuted.proof, excludes.proof] }
     done := atoms :: done
   return excludes
@@ -77,7 +76,7 @@ def excluded (box : Known (List Rounded.Range)) (tree : Boxes) : Build Piece := 
   let statement := app ``Program.Excludes #[program.term, box.term, cases]
   let whole (_ : Unit) := Piece.cut
     { statement, cost := Cost.boxes nodes tree
-      proof := app ``Program.Excludes.of_covers #[program.term, box.term, quote tree, byEvaluation] }
+      proof := twin ``Program.Excludes.of_covers #[program.term, box.term, quote tree, byEvaluation] }
   if fitsOneTheorem nodes tree then return ← whole ()
   match tree with
   | .leaf plan trees => (← (excludedByTrees nodes program box plan trees).run).elim (whole ()) pure
@@ -87,7 +86,7 @@ def excluded (box : Known (List Rounded.Range)) (tree : Boxes) : Build Piece := 
     let above ← excluded (← known "box" (cutAbove precision box.value index cut)) above
     Piece.cut
       { statement, cost := below.cost + above.cost + 2e-5 * box.value.length.toFloat
-        proof := app ``Program.Excludes.split
+        proof := twin ``Program.Excludes.split
           #[program.term, box.term, cases, quote index, quote cut, below.proof, above.proof] }
 
 end Steering.Tactic.Prover

@@ -7,32 +7,25 @@ import Steering.Tactic.QuoteCertificate
 namespace Steering.Tactic.Prover
 open Lean Rounded Search
 
-/-- Proves `frame.Refuted kinks facts` along the tree. -/
-partial def refuted (frame : Known Frame) (kinks : Known (List Kink)) (facts : Known Facts) (tree : Branches) :
+/-- Proves `frame.Refuted kinks facts assumed` along the tree, where `common` holds the terms for the
+first three. -/
+partial def refuted (frame : Frame) (kinks : Array Kink) (common : Array Expr) (assumed : Expr) (tree : Branches) :
     Build Piece := do
-  let common := #[frame.term, kinks.term, facts.term]
-  let statement := app ``Frame.Refuted common
-  let cost := Cost.branches frame.value.capacity tree
+  let arguments := common.push assumed
+  let statement := app ``Frame.Refuted arguments
+  let cost := Cost.branches frame.capacity tree
   let whole (_ : Unit) := Piece.cut
-    { statement, cost, proof := app ``Frame.Refuted.of_refutes (common ++ #[quote tree, byEvaluation]) }
-  if cost ≤ budget then return ← whole ()
+    { statement, cost, proof := twin ``Frame.Refuted.of_refutes (arguments ++ #[quote tree, byEvaluation]) }
+  let .split index inactive active := tree | whole ()
+  let some kink := kinks[index]?.filter fun _ => budget < cost | whole ()
   -- The new fact is a literal, so that no theorem under it computes it again.
   let under (fact : Nat) (tree : Branches) : Build Piece := do
-    let term ← define "facts" (app ``Facts) (app ``Facts.cons #[quote fact, quote fact, facts.term])
-    refuted frame kinks ⟨facts.value.push fact, term⟩ tree
-  let step (lemma : Name) (index : Nat) (kink : Kink) (more : Array Expr) (parts : Array Piece) := Piece.cut
-    { statement, cost := parts.foldl (· + ·.cost) (Cost.branch frame.value.capacity tree)
-      proof := app lemma <| common ++ #[quote index, quote kink, evaluatesTo (app ``Kink) (quote kink)] ++ more ++
-        parts.map (·.proof) }
-  match tree with
-  | .leaf _ => whole ()
-  | .split index inactive active =>
-    let some kink := kinks.value[index]? | whole ()
-    step ``Frame.Refuted.split index kink #[]
-      #[← under (frame.value.inactive kink) inactive, ← under (frame.value.active kink) active]
-  | .tighten index slope lower upper rest =>
-    let some kink := kinks.value[index]? | whole ()
-    step ``Frame.Refuted.tighten index kink #[quote slope, quote lower, quote upper]
-      #[← under (frame.value.roof facts.value kink slope lower upper) rest]
+    let assumed := mkApp3 (mkConst ``List.cons [0]) (app ``Nat) (quote fact) assumed
+    refuted frame kinks common (← define "assumed" (Quoted.type (List Nat)) assumed) tree
+  let (inactive, active) := (← under (frame.inactive kink) inactive, ← under (frame.active kink) active)
+  Piece.cut
+    { statement, cost := inactive.cost + active.cost + Cost.branch frame.capacity tree
+      proof := twin ``Frame.Refuted.split <| arguments ++
+        #[quote index, quote kink, evaluatesTo (app ``Kink) (quote kink), inactive.proof, active.proof] }
 
 end Steering.Tactic.Prover
