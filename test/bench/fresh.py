@@ -1,5 +1,6 @@
 """Benchmarks on networks that are made on the spot, from `--seed`."""
 
+import re
 import resource
 import sys
 import time
@@ -27,12 +28,12 @@ DEMO = SOURCES / "examples/demo"
 
 
 def _near_the_limit(options, shape):
-    """A fresh problem, and 0.9 of the radius that five seconds of search certify."""
+    """A fresh problem, and 0.99 of the radius that 15 seconds of search certify."""
     path = write_problem(options.scratch, *shape, seed=options.seed, radius=0.01)
-    reached = steering("radius", path, "--timeout", 5).answer["certified_radius"]
+    reached = steering("radius", path, "--timeout", 15).answer["certified_radius"]
     if reached:
         path.write_text(
-            path.read_text().replace("radius = 0.01", f"radius = {0.9 * float(reached):.4g}")
+            path.read_text().replace("radius = 0.01", f"radius = {0.99 * float(reached):.4g}")
         )
     return path
 
@@ -50,12 +51,26 @@ def _from_python(path):
     return reading, reading + _cpu(resource.RUSAGE_CHILDREN) - children
 
 
+def _from_lean(folder):
+    """The CPU time of a proof folder's three files as one, with `certify` to search again."""
+    files = [
+        *folder.glob("*/Weights.lean"),
+        *folder.glob("*/Statement.lean"),
+        *folder.glob("*.lean"),
+    ]
+    text = "".join(re.sub(r"^import .*", "", file.read_text()) for file in files)
+    source = folder.with_name("Tactic.lean")
+    source.write_text("import Steering.Tactic" + re.sub("from_certificate.*", "certify", text))
+    run = measure("lake", "lean", source, cwd=SOURCES)
+    return run.cpu if files and run.code == 0 else None
+
+
 def fresh(options):
     """`certify` through each interface, with the command's CPU time split into its steps."""
 
     def row(shape):
         path = _near_the_limit(options, shape)
-        run = steering("certify", path, "--timeout", 60)
+        run = steering("certify", path, "--timeout", 60, "--out", path.with_suffix(""))
         reading, python = _from_python(path)
         steps = {
             "reading": reading + run.seconds("read"),
@@ -72,6 +87,7 @@ def fresh(options):
             **steps,
             "command": run.cpu,
             "Python": python,
+            "tactic": _from_lean(path.with_suffix("")),
             "MB": run.megabytes,
             "Marabou": peer and peer.cpu,
         }
@@ -139,8 +155,7 @@ def cores(options):
 
     def row(shape):
         path = _near_the_limit(options, shape)
-        reached = steering("radius", path, "--timeout", 20).answer["certified_radius"]
-        one, two = (steering("certify", path, "--radius", reached, "--jobs", n) for n in (1, 2))
+        one, two = (steering("certify", path, "--jobs", n) for n in (1, 2))
         figures = {"one core s": one.wall, "two cores s": two.wall, "speed-up": one.wall / two.wall}
         return {"network": path.stem, "leaves": two.answer.get("leaves"), **figures}
 
@@ -157,12 +172,7 @@ def setup(options):
     clone = options.scratch / "clone"
     measure("git", "clone", SOURCES, clone)
     python = f"PYTHON={sys.base_prefix}/bin/python3"
-    home = options.scratch / "home"
-    unset = [
-        f"--unset={name}"
-        for name in ("PYTHONPATH", "LAKE_CACHE_DIR", "XDG_CACHE_HOME", "STEERING_CACHE")
-    ]
-    run = measure(
-        "env", *unset, f"HOME={home}", "PATH=/usr/bin:/bin", "make", "demo", python, cwd=clone
-    )
+    unset = [f"--unset={name}" for name in ("PYTHONPATH", "LAKE_CACHE_DIR", "STEERING_CACHE")]
+    bare = f"XDG_CACHE_HOME={options.scratch / 'cache'}", "PATH=/usr/bin:/bin"
+    run = measure("env", *unset, *bare, "make", "demo", python, cwd=clone)
     table([{"exit code": run.code, "wall s": run.wall, "CPU s": run.cpu, "MB": run.megabytes}])
