@@ -58,14 +58,16 @@ def variations(options):
 
 
 def _attacked_drift(problem):
-    """The largest drift of the guard that gradient ascent finds, from 256 starts."""
+    """The largest drift of the guard that gradient ascent finds, from 1,024 starts."""
     tensors = load_file(problem["model"].replace(".onnx", ".safetensors"))
     plain = [(tensors[f"{k}.weight"], tensors[f"{k}.bias"]) for k in range(0, len(tensors), 2)]
     steer, box, guard = problem["steer"], problem["input"], problem["guard"]
     steered, (weights, bias) = list(plain), plain[steer["layer"]]
     steered[steer["layer"]] = weights, bias + steer["strength"] * weights @ steer["direction"]
     margin = np.eye(4)[[guard["label"]]] - np.eye(4)[guard["against"]]
-    offsets = np.random.default_rng(0).uniform(-1, 1, (256, len(box["center"])))
+    # Half of the starts climb each way, and most of their coordinates lie on the box's faces.
+    offsets = np.random.default_rng(0).uniform(-4, 4, (1024, len(box["center"]))).clip(-1, 1)
+    way = np.resize([1, -1], (len(offsets), 1))
     largest = 0.0
     for step in np.geomspace(0.5, 0.005, 80):
         drift, slope = 0, 0
@@ -74,7 +76,7 @@ def _attacked_drift(problem):
             drift = drift + sign * values[-1] @ margin.T
             slope = slope + sign * backward(layers, values, margin)[0] @ layers[0][0]
         largest = max(largest, float(abs(drift).max()))
-        offsets = np.clip(offsets + step * np.sign(drift * slope), -1, 1)
+        offsets = np.clip(offsets + step * np.sign(way * slope), -1, 1)
     return largest
 
 
