@@ -28,7 +28,7 @@ lean_lib SteeringTactic where
 @[default_target]
 lean_exe «steering-engine» where
   root := `Steering.Main
-  needs := #[`+Steering.Tactic.Twins]
+  needs := #[`+Steering.Tactic.Twins:leanArts]
 
 /-- The Lean tests: `lake test` builds every file under `test/lean/Test`. -/
 lean_lib Test where
