@@ -35,7 +35,8 @@ private def decide (settings : Settings) : IO Found := do
 
 /-- The entry for a radius, if `settings` prove it. -/
 private def proveAt (settings : Settings) (radius : Rat) : IO (Option Entry) := do
-  let some claim := (session.claim? (.radius radius)).filter (!settings.oneRegion || ·.inOneRegion) | return none
+  let some claim := session.claim? (.radius radius) | return none
+  if settings.oneRegion then unless ← claim.inOneRegion do return none
   return (← solveQueries (claim.queries (.holds [])) settings).toOption.map (.radius radius, ⟨.holds [], ·⟩)
 
 /-- The largest radius below `high` that `settings` prove, by bisection. -/

@@ -144,7 +144,7 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
   let trial := context.goals[arena.case]!.trial (arena.pass.locate arena.region twig.simplex.point)
   context.record arena.case trial
   if budget < 2 * (Price.combination + Price.multiplier * toFloat twig.simplex.active.size) then return none
-  context.poll arena.case twig.simplex.bound trial.point
+  context.poll arena.case trial.point
   let candidates := arena.candidates twig
   if candidates.isEmpty || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
     if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf
@@ -155,16 +155,12 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
   -- The side with the greater bound first: a counterexample or a failure is likelier there.
   let swap := inactive.simplex.bound < active.simplex.bound
   let (first, second) := if swap then (active, inactive) else (inactive, active)
-  let (some a, some b) ←
-    try
-      if budget == infinity then
-        context.both (arena.grow context first budget (share / 2)) (arena.grow context second budget (share / 2))
-      else
-        let some a ← arena.grow context first (0.75 * budget) 0 | pure (none, none)
-        pure (some a, ← arena.grow context second (budget - a.2.seconds) 0)
-    catch
-      | .undecided case _ false => throw (.undecided case twig.simplex.bound false)
-      | stop => throw stop
+  let (some a, some b) ← show SearchM _ from
+    if budget == infinity then
+      context.both (arena.grow context first budget (share / 2)) (arena.grow context second budget (share / 2))
+    else do
+      let some a ← arena.grow context first (0.75 * budget) 0 | pure (none, none)
+      pure (some a, ← arena.grow context second (budget - a.2.seconds) 0)
     | return none
   let kink := arena.pass.kinks.size - 1 - arena.kinks[i]!
   return some (if swap then .split kink b.1 a.1 else .split kink a.1 b.1, a.2 ++ b.2)

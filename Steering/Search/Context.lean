@@ -9,9 +9,9 @@ The best points so far, the clock, and the cores.
 
 namespace Steering.Search
 
-/-- The time to set aside for `seconds` of the kernel's estimated work. -/
+/-- The time to set aside for `seconds` of the kernel's estimated work. Some of it cannot be shared. -/
 def Options.checkTime (options : Options) (seconds : Float) : Float :=
-  1.25 * seconds / toFloat (max 1 options.jobs)
+  options.caution * seconds * (0.15 + 0.85 / toFloat (max 1 options.jobs))
 
 /-- Why a search ends without a certificate. -/
 inductive Stop where
@@ -23,6 +23,11 @@ inductive Stop where
 
 /-- A computation that may end the search. -/
 abbrev SearchM := EIO Stop
+
+/-- Runs `action`. If time runs out in it, and it knows no bound, the case is open by `bound`. -/
+def openBy {α : Type} (case : Nat) (bound : Float) (action : SearchM α) : SearchM α :=
+  action.adapt fun stop => if let .undecided _ known false := stop then
+    if known == infinity then .undecided case bound false else stop else stop
 
 /-- The part of a search that changes. -/
 structure Tally where
@@ -90,18 +95,19 @@ def record (context : Context) (case : Nat) (trial : Trial) : SearchM Unit := do
 def attack (context : Context) (case seed : Nat) : SearchM Unit :=
   context.record case (context.goals[case]!.explore context.circuit.region seed)
 
-/-- Gives up, with the case open by `bound`, if time is out or another worker has ended the search. -/
-def checkClock (context : Context) (case : Nat) (bound : Float) : SearchM Unit := do
+/-- Gives up if another worker has ended the search, or if time is out, or would be with `more` seconds
+of work for the kernel. -/
+def checkClock (context : Context) (more : Float := 0) : SearchM Unit := do
   let now ← IO.monoMsNow
   let tally ← context.tally.get
-  let checked := now + (1000 * context.options.checkTime tally.seconds).toUInt64.toNat
+  let checked := now + (1000 * context.options.checkTime (tally.seconds + more)).toUInt64.toNat
   if tally.stopped || context.options.deadline.any (· ≤ now) || context.options.checkBy.any (· ≤ checked) then
-    throw (.undecided case bound false)
+    throw (.undecided 0 infinity false)
 
-/-- Called between steps, on a case that is open by `bound` at `point`. It checks the clock, reports
-progress, and spends a tenth of the time on attacks. -/
-def poll (context : Context) (case : Nat) (bound : Float) (point : FloatArray) : SearchM Unit := do
-  context.checkClock case bound
+/-- Called between steps, on a case that is open at `point`. It checks the clock, reports progress, and
+spends a tenth of the time on attacks. -/
+def poll (context : Context) (case : Nat) (point : FloatArray) : SearchM Unit := do
+  context.checkClock
   let now ← IO.monoMsNow
   if (← context.tally.get).reported + 1000 ≤ now then
     let done ← context.tally.modifyGet fun tally => (tally.done, { tally with reported := now })
@@ -163,6 +169,14 @@ partial def map {α β : Type} (context : Context) (items : Array α) (f : α �
   let (front, back) ← context.both (context.map (items.extract 0 (items.size / 2)) f)
     (context.map (items.extract (items.size / 2)) f)
   return front ++ back
+
+/-- `f 0, …, f (n - 1)`, each of about `work` multiplications. Long work is shared, and heeds the clock. -/
+def compute {α : Type} (context : Context) (n work : Nat) (f : Nat → α) : SearchM (Array α) := do
+  let size := 20000000 / (work + 1) + 1
+  if n ≤ size then return (Array.range n).map f
+  Array.flatten <$> context.map (Array.range ((n + size - 1) / size)) fun part => do
+    context.checkClock
+    return (Array.range' (part * size) (min size (n - part * size))).map f
 
 end Context
 end Steering.Search

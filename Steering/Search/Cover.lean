@@ -19,12 +19,13 @@ structure Survey where
 
 /-- Runs a pass on the region, and takes `effort` steps for each row of each case's linear program. A case
 that is closed goes on to its best margin. -/
-def Survey.of (circuit : Circuit) (region : Region) (strategy : Strategy) (effort : Float := 4) : Survey :=
-  let pass := Pass.run circuit region strategy
-  let roots := (Array.range circuit.cases.size).map fun case =>
-    let (arena, twig) := Arena.root circuit region pass case
+def Survey.of (context : Context) (region : Region) (strategy : Strategy) (effort : Float := 4) :
+    SearchM Survey := do
+  let pass ← Pass.run context region strategy
+  let roots ← context.compute context.goals.size (100 * pass.slots * pass.radii.size) fun case =>
+    let (arena, twig) := Arena.root context.circuit region pass case
     (arena, twig.solve (-arena.objective.own) ((effort * toFloat twig.program.rows.size).toUInt64.toNat + 10))
-  { pass, roots := roots.qsort (·.2.simplex.bound > ·.2.simplex.bound) }
+  return { pass, roots := roots.qsort (·.2.simplex.bound > ·.2.simplex.bound) }
 
 namespace Survey
 
@@ -96,66 +97,62 @@ private def Region.halves (region : Region) (i : Nat) (place : Float) : Array Re
   #[{ region with upper := region.upper.set! i place }, { region with lower := region.lower.set! i place }]
 
 /-- A quick estimate of what tightening gives: CROWN's bounds for every neuron. -/
-private def Survey.sketch (circuit : Circuit) (region : Region) : Survey :=
-  let worth := circuit.query.nodes.toArray.map fun node => tabulate node.width fun _ => infinity
-  Survey.of circuit region { worth, optimal := false } 0.2
+private def Survey.sketch (context : Context) (region : Region) : SearchM Survey :=
+  let worth := context.circuit.query.nodes.toArray.map fun node => tabulate node.width fun _ => infinity
+  Survey.of context region { worth, rough := true } 0.2
 
-/-- Of the inputs with most influence, the one whose halves have the lowest bounds. -/
-private def chooseCut (circuit : Circuit) (region : Region) (survey : Survey) (floor : Float) : Nat :=
-  let influence := survey.influence
-  let inputs := (Array.range influence.size).filter (influence.get! · ≥ 0.4 * largest influence)
-  let inputs := ((inputs.qsort (influence.get! · > influence.get! ·)).extract 0 3).map (survey.pass.inputs[·]!.2)
-  if inputs.size == 1 then inputs[0]! else
-  inputs[argmax inputs.size (-infinity) fun c =>
-    let halves := region.halves inputs[c]! (region.cut inputs[c]!)
-    Neg.neg <| sumBy 2 fun h => Float.pow (max 0 ((Survey.sketch circuit halves[h]!).bound - floor)) 1]?.getD inputs[0]!
+/-- Closes a box that its `plain` survey leaves open by splitting ReLUs alone, however long that takes. -/
+private def settle (context : Context) (region : Region) (plain : Survey) (share : Float) : SearchM Fate := do
+  let price := 100 * plain.pass.ledger.seconds / max 1e-100 plain.bound
+  let tight ← Survey.of context region { worth := plain.worth price }
+  context.advance 0 tight.pass.ledger.seconds
+  let branch := context.options.method == .branch
+  let close := tight.close context (if branch then infinity else 0) share
+  let some (leaf, ledger) ← if share == 1 then openBy tight.case tight.bound close else close
+    | throw (.undecided tight.case tight.bound branch)
+  return .closed leaf ledger
 
-/-- Closes the box or cuts it. It counts for `share` of the search's progress. -/
-private def treat (context : Context) (region : Region) (share : Float) : SearchM Fate := do
-  let circuit := context.circuit
+/-- Closes the box or cuts it, given its `plain` survey. It counts for `share` of the search's progress. -/
+private def treat (context : Context) (region : Region) (plain : Survey) (share : Float) : SearchM Fate := do
   let closed (result : Boxes × Ledger) : SearchM Fate := do
     context.advance share result.2.seconds
     return .closed result.1 result.2
   let branch := context.options.method == .branch
-  let plain := Survey.of circuit region {} 0.2
   let cost := plain.pass.ledger.seconds
-  let trial := context.goals[plain.case]!.climb region (plain.pass.locate region plain.roots[0]!.2.simplex.point) 12 0.5
+  let start := plain.pass.locate region plain.roots[0]!.2.simplex.point
+  let trial := context.goals[plain.case]!.climb region start 12 0.5
   context.record plain.case trial
+  context.checkClock cost
   let room := max 1e-100 (-trial.score)
-  if plain.bound < 1 * room then
+  if plain.bound < 1 * room || plain.pass.kinks.size < 30 then
     if let some result ← plain.close context (if branch then 0.5 * cost else 0) then return ← closed result
-  context.poll plain.case plain.bound trial.point
-  let cuttable := branch && largest plain.influence > 0.15 && share > 1e-12
-  if cuttable then
-    let sketch := Survey.sketch circuit region
-    if sketch.bound < 3 * room then
-      let tight := Survey.of circuit region { worth := plain.worth (2 * cost / (room + max 0 sketch.bound)) }
-      let result ← tight.close context (3 * cost)
-      if let some result := result then return ← closed result
-    let guide := if sketch.bound > 0 && 1 > 0 then sketch else plain
-    let index := chooseCut circuit region guide (-room * 0.5)
-    return .cut index (region.cut index) sketch.case sketch.bound
-  let tight := Survey.of circuit region { worth := plain.worth (100 * cost / max 1e-100 plain.bound) }
-  unless branch do
-    let some result ← tight.close context 0 | throw (.undecided tight.case tight.bound false)
-    return ← closed result
-  context.advance 0 tight.pass.ledger.seconds
-  let some (leaf, ledger) ← tight.close context infinity share | throw (.undecided tight.case infinity true)
-  return .closed leaf ledger
+  context.poll plain.case trial.point
+  let influence := largest plain.influence
+  unless branch && influence > 0.1 && share > 1e-12 do return ← settle context region plain share
+  let sketch ← Survey.sketch context region
+  if sketch.bound < 60 * room * Float.pow (100 / toFloat (sketch.pass.kinks.size + 1)) 4 then
+    let price := 2 * cost / (room + 0.1 * max 0 sketch.bound)
+    let tight ← Survey.of context region { worth := plain.worth price }
+    let result ← tight.close context (0.25 * cost * Float.pow 2 (1 / influence))
+    if let some result := result then return ← closed result
+  let shares := (if sketch.bound > 0 then sketch else plain).influence
+  let index := plain.pass.inputs[argmax shares.size (-1) shares.get! % shares.size]!.2
+  return .cut index (region.cut index) sketch.case (max 0 sketch.bound)
 
 /-- A tree for each of the regions, level by level so that counterexamples are met early. -/
 partial def cover (context : Context) (regions : Array Region) (share : Float := 1) :
     SearchM (Array Boxes × Ledger) := do
   if regions.isEmpty then return (#[], {})
-  let fates ← context.map regions (treat context · share)
+  let fates ← context.map regions fun region => do
+    let plain ← Survey.of context region {} 0.2
+    (if share == 1 then openBy plain.case plain.bound else id) (treat context region plain share)
   let halves := (regions.zip fates).flatMap fun
     | (region, .cut index place ..) => region.halves index place
     | _ => #[]
-  let mut (below, ledger) ←
-    try cover context halves (share / 2)
-    catch
-      | stop@(.undecided _ _ false) => throw stop
-      | stop => throw stop
+  let (case, bound) := fates.foldl (init := (0, 0.0)) fun
+    | worst, .cut _ _ case bound => if worst.2 ≤ bound then (case, bound) else worst
+    | worst, _ => worst
+  let mut (below, ledger) ← openBy case bound (cover context halves (share / 2))
   let mut (trees, next) := (#[], 0)
   for fate in fates do
     match fate with

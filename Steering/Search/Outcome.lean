@@ -31,8 +31,8 @@ structure Options where
   method : Method := .branch
   /-- Points to start the attack from, such as witnesses for other boxes. They are clipped. -/
   hints : List (List Rat) := []
-  /-- Skips the trial of the certificate with the compiled checker. -/
-  probe : Bool := false
+  /-- The factor on the kernel's estimated time. -/
+  caution : Float := 1
   /-- Called about once a second with the share of the search that is done, from 0 to 1. -/
   progress : Float → IO Unit := fun _ => pure ()
 

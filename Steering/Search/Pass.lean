@@ -1,5 +1,4 @@
-import Steering.Search.Circuit
-import Steering.Search.Ledger
+import Steering.Search.Context
 
 /-!
 # One box
@@ -20,6 +19,8 @@ structure Form where
   noise : Float := 0
   /-- The greatest distance from the center. -/
   reach : Float := 0
+  /-- For a sum, a bound on the coefficients that the checker meets as it adds the terms up. -/
+  steepness : Float := 0
   deriving Inhabited
 
 /-- The greatest absolute value. -/
@@ -54,8 +55,8 @@ structure Strategy where
   start : Nat := 0
   /-- For each node and neuron, the kernel's seconds that it is worth to lower its triangle by 1. -/
   worth : Array FloatArray := #[]
-  /-- Are triangles lowered by the simplex method, and not just by a sweep? -/
-  optimal : Bool := true
+  /-- Lowers triangles by a sweep alone, and writes no proof of it. Such a pass is only an estimate. -/
+  rough : Bool := false
   deriving Inhabited
 
 /-- What the checker knows of a box. -/
@@ -119,7 +120,7 @@ def program (pass : Pass) (wanted : Nat → Bool) (related := false) : Program �
   return ({ program with rows := (program.rows.toList.mergeSort (·.affine.index ≤ ·.affine.index)).toArray }, used)
 
 /-- The forms of a layer's sums. -/
-private def sums (pass : Pass) (layer : Layer) : Array Form := Id.run do
+private def sums (pass : Pass) (context : Context) (layer : Layer) : SearchM (Array Form) := do
   let width := layer.bias.size
   let mut (centers, errors, noises) := (layer.bias, zeros width, zeros width)
   let mut magnitudes := tabulate width fun i => (layer.bias.get! i).abs
@@ -145,18 +146,19 @@ private def sums (pass : Pass) (layer : Layer) : Array Form := Id.run do
     let forms : Array Form := pass.forms[source]!
     let indices := (Array.range forms.size).filter fun j => forms[j]!.reach > forms[j]!.error
     (indices, indices.map (forms[·]!.affine))
-  return Array.ofFn (n := width) fun ⟨i, _⟩ =>
-    let affine : Affine := match layer.terms, layer.rectified with
-      | #[(source, .diagonal entries)], false => pass.forms[source]![i]!.affine.map (entries.get! i) 0
-      | _, _ => { base := foldRange layer.terms.size (zeros length) fun sum t =>
-          match layer.terms[t]!, live[t]! with
-          | (_, .dense rows), (indices, terms) =>
-            let row := rows[i]!
-            Affine.addAll sum indices.size (row.get! indices[·]!) (terms[·]!)
-          | (source, .diagonal entries), _ =>
-            Affine.addAll sum 1 (fun _ => entries.get! i) fun _ => pass.forms[source]![i]!.affine }
+  context.compute width (length * live.foldl (· + ·.1.size) 0) fun i =>
+    let parts : Array Affine := layer.terms.zipWith (bs := live) fun
+      | (source, .diagonal entries), _ => pass.forms[source]![i]!.affine.map (entries.get! i) 0
+      | (_, .dense rows), (indices, terms) =>
+        let row := rows[i]!
+        { base := Affine.addAll (zeros length) indices.size (row.get! indices[·]!) (terms[·]!) }
+    -- A ReLU needs its sum as one dense vector.
+    let affine : Affine :=
+      if parts.size == 1 && (!layer.rectified || parts[0]!.own == 0 && parts[0]!.scale == 1) then parts[0]!
+      else { base := Affine.addAll (zeros length) parts.size (fun _ => 1) (parts[·]!) }
     { affine := { affine with center := centers.get! i }, error := errors.get! i
-      noise := noises.get! i + 2 * rounding, reach := affine.spread + errors.get! i }
+      noise := noises.get! i + 2 * rounding, reach := affine.spread + errors.get! i
+      steepness := sumBy parts.size (parts[·]!.steepness pass.radii) }
 
 /-- The range of a neuron's sum, with the combinations that prove it. -/
 private structure Range where
@@ -165,9 +167,9 @@ private structure Range where
   below : Proof := {}
   above : Proof := {}
 
-/-- The range of `z`, each end lowered by a sweep of the program `facts`, and then by the simplex method if
-`optimal`, as far as that is `worth` its cost. -/
-private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (optimal : Bool) : Range := Id.run do
+/-- The range of `z`, each end lowered by a sweep of the program `facts`, and then by the simplex method
+unless `rough`, as far as that is `worth` its cost. -/
+private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (rough : Bool) : Range := Id.run do
   let mut range : Range := { lower := z.affine.center - z.reach, upper := z.affine.center + z.reach }
   let least := Price.combination + Price.multiplier * toFloat pass.slots / 4
   -- The nearer end first: it may settle the sign.
@@ -178,8 +180,12 @@ private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (op
     let far := (if up then range.lower else range.upper) / (range.upper - range.lower)
     let floor := 1 * Price.multiplier / (worth * far * far)
     let mut (program, simplex) := (facts, Simplex.sweep facts objective floor)
+    if rough then
+      range := if up then { range with upper := min range.upper simplex.bound }
+        else { range with lower := max range.lower (-simplex.bound) }
+      continue
     let settled := -1e-6 * z.reach
-    if optimal && simplex.bound > settled then
+    if simplex.bound > settled then
       let exposure := simplex.exposure facts
       program := (pass.program (exposure.get! · > floor)).1
       simplex := ((Simplex.sweep program objective).factored program).run program settled
@@ -243,16 +249,18 @@ private def pushRelu (pass : Pass) (z : Form) (range : Range) (neuron : Nat) : P
       { step with shape := .relax (draft slope) }
 
 /-- Adds a layer that stands behind `depth` layers of ReLUs, its own included. -/
-private def pushLayer (pass : Pass) (layer : Layer) (depth : Nat) (strategy : Strategy) : Pass := Id.run do
-  let sums := pass.sums layer
+private def pushLayer (pass : Pass) (context : Context) (layer : Layer) (depth : Nat) (strategy : Strategy) :
+    SearchM Pass := do
+  let sums ← pass.sums context layer
   let worth := strategy.worth.getD pass.forms.size .empty
   let linear := strategy.start < depth || strategy.start == depth && !layer.rectified
-  let ranges := if !linear || !layer.rectified then #[] else
-    let facts := if worth.isEmpty then default else (pass.program fun _ => true).1
-    let related := if pass.required.isEmpty then none else some (pass.program (fun _ => true) true).1
-    sums.mapIdx fun i z => (related.bind (pass.narrowed? · z)).getD <|
-      pass.range facts z (if i < worth.size then worth.get! i else 0) strategy.optimal
-  let top := maxBy sums.size 0 fun i => max sums[i]!.size (sums[i]!.affine.steepness pass.radii)
+  let facts := if worth.isEmpty then default else (pass.program fun _ => true).1
+  let related := if pass.required.isEmpty then none else some (pass.program (fun _ => true) true).1
+  let ranges ← context.compute (if linear && layer.rectified then sums.size else 0)
+    (facts.rows.size * facts.variables * if strategy.rough then 1 else 30) fun i =>
+    (related.bind (pass.narrowed? · sums[i]!)).getD <|
+      pass.range facts sums[i]! (if i < worth.size then worth.get! i else 0) strategy.rough
+  let top := maxBy sums.size 0 fun i => max sums[i]!.size sums[i]!.steepness
   let weights := layer.terms.foldl (· + ·.2.count) 0
   let seconds := Price.neuron * toFloat sums.size + Price.product * toFloat (weights * (pass.radii.size + 1))
   let mut pass := { pass with forms := pass.forms.push #[], steps := pass.steps.push #[]
@@ -277,11 +285,12 @@ def Circuit.depths (circuit : Circuit) : Array Nat :=
     | _ => 0
 
 /-- Encloses every neuron on the region. -/
-def Pass.run (circuit : Circuit) (region : Region) (strategy : Strategy) : Pass := Id.run do
+def Pass.run (context : Context) (region : Region) (strategy : Strategy) : SearchM Pass := do
+  let circuit := context.circuit
   let mut pass : Pass := {}
   for gate in circuit.gates, depth in circuit.depths do
     if let .layer layer := gate then
-      pass := pass.pushLayer layer depth strategy
+      pass ← pass.pushLayer context layer depth strategy
       continue
     pass := { pass with forms := pass.forms.push #[], steps := pass.steps.push #[] }
     if let .input offset width := gate then

@@ -94,7 +94,7 @@ private def ascend (start : Rat) : ClimbM Rat := do
 
 /-- Tries to prove the radius, so that search and check take at most `allowance` seconds. Gives the
 seconds that they do take. -/
-private def proveAt (radius : Rat) (allowance : Float) : ClimbM (Option Float) := do
+private def proveAt (radius : Rat) (allowance : Float) (quick := false) : ClimbM (Option Float) := do
   let climb ← get
   let began ← IO.monoMsNow
   let left ← remaining
@@ -102,9 +102,9 @@ private def proveAt (radius : Rat) (allowance : Float) : ClimbM (Option Float) :
   let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
   let deadline := Option.merge min climb.options.deadline (after (left - reserve))
   let options := { climb.hinted with deadline, checkBy := after (min left allowance), progress := fun _ => pure () }
-  match ← draftAll (← circuitsAt radius) options with
+  match ← draftAll (← circuitsAt radius) options quick with
   | .ok drafts =>
-    if climb.proved.isSome && checkTime options drafts > (← remaining) then return none
+    if radius > 0 && checkTime options drafts > (← remaining) then return none
     modify ({ · with proved := (radius, drafts) })
     return toFloat ((← IO.monoMsNow) - began) / 1000 + checkTime options drafts
   | .error (index, .refuted witness) =>
@@ -112,36 +112,57 @@ private def proveAt (radius : Rat) (allowance : Float) : ClimbM (Option Float) :
     descend
     return none
   | .error (_, outcome) =>
-    if options.method != .branch || outcome matches .undecided { tight := true, .. } then
+    if !quick && (options.method != .branch || outcome matches .undecided { tight := true, .. }) then
       modify ({ · with ceiling := approximate radius })
     return none
+
+/-- Is the time for searching over? -/
+private def late : ClimbM Bool := do
+  let climb ← get
+  let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
+  return climb.options.deadline.any (· ≤ (← IO.monoMsNow)) || (← remaining) ≤ reserve
+
+/-- Proves a first radius below `top` with the cheapest bounds. Gives the seconds that this proof takes. -/
+private def footing (top : Float) : ClimbM Float := do
+  let mut (above, cost, rounds) := (top, 0, 0)
+  for _ in [0:24] do
+    let low := (← get).low
+    if rounds == 4 || (← late) then break
+    above := min above (← get).high
+    let radius := shortDecimal (if low == 0 then above / 2.5 else (low + above) / 2)
+    if let some spent ← proveAt radius infinity (quick := true) then cost := spent else above := approximate radius
+    if (← get).low > 0 then rounds := rounds + 1
+  return cost
 
 /-- Raises the proved end towards the refuted one, or else towards `limit`. -/
 private def rise (limit : Rat) : ClimbM Unit := do
   let total ← remaining
-  -- What a first guess may cost. Most small networks need no other.
-  let cheap := min 4 (total / 20)
-  let mut (step, cost) := (infinity, infinity)
+  let mut cost ← footing (min (approximate limit) (← get).high)
+  -- A proof that the kernel cannot finish would lose the lower end, and a little more time gains little.
+  modify fun climb => { climb with options.caution := 2 * climb.options.caution }
+  -- What the first guess, the top itself, may cost. Most small networks need no other.
+  let cheap := 2 * cost + min 4 (total / 20)
+  let mut step := infinity
   for _ in [0:200] do
     let climb ← get
     let left ← remaining
     let top := min (approximate limit) (climb.high * (1 - closeness))
     let next := min (min top (climb.low + step)) ((climb.low + climb.ceiling) / 2)
-    let late := climb.options.deadline.any (· ≤ (← IO.monoMsNow))
-    if next - climb.low ≤ closeness / 2 * next || late || left ≤ 0 || climb.proved.isSome && left < 1.15 * cost then break
+    if next - climb.low ≤ closeness / 2 * next || (← late) || left < 1.15 * cost then break
     discard (climb.options.progress (if total < infinity then 1 - left / total else climb.low / top)).toBaseIO
-    let allowance := if climb.proved.isSome then max cheap (6 * cost) else if step == infinity then cheap else left / 3
     let radius := if next == approximate limit then limit else shortDecimal next
-    step := next - climb.low
-    match ← proveAt radius allowance with
+    let guess := step == infinity
+    let taken := next - climb.low
+    match ← proveAt radius (if guess then min cheap (left / 3) else max cheap (8 * cost)) with
     | some spent =>
       -- Aim at three times the cost, or at what time remains if that leaves no room for another round.
       let left := 0.9 * (← remaining)
       let wanted := if left < 5 * spent then left / spent else 3
-      step := if cost == infinity then (if spent < cheap then step else step / 8)
-        else step * min 1.5 (wanted.log / max 0.01 (spent / cost).log)
+      unless guess do step := taken * min (if spent < cheap / 8 then 2 else 1) (wanted.log / max 0.01 (spent / cost).log)
       cost := spent
-    | none => if (← get).high ≥ climb.high then step := step / 2.5 else if climb.proved.isNone then step := infinity
+    | none =>
+      if (← get).high ≥ climb.high && climb.options.method == .branch then
+        step := if guess && climb.low > 0 then min (taken / 3) (climb.low / 10) else taken / 2.5
 
 /-- Brackets the largest radius, beginning at `start`. `options.checkBy` is when the kernel should have
 checked both ends. -/
@@ -152,6 +173,6 @@ def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {
     if (← get).proved.isNone then discard (proveAt 0 infinity)
   let ((), climb) ← search.run { queries, options }
   return { refuted := climb.refuted
-           certified := climb.proved.map fun (radius, drafts) => (radius, drafts.map (·.finish options)) }
+           certified := climb.proved.map fun (radius, drafts) => (radius, drafts.map (·.finish)) }
 
 end Steering.Search

@@ -39,6 +39,9 @@ def value (f : Affine) (x : FloatArray) : Float := f.valueWith (dot f.base x) x
   let dense := if j < f.base.size then f.scale * f.base.get! j else 0
   if j == f.index then dense + f.own else dense
 
+/-- Those of the first `n` variables. -/
+def coefficients (f : Affine) (n : Nat) : FloatArray := bump (addScaled (zeros n) f.scale f.base) f.index f.own
+
 /-- The greatest distance from `center`. -/
 def spread (f : Affine) : Float := f.scale.abs * norm f.base + f.own.abs
 
@@ -124,18 +127,24 @@ structure Simplex where
 
 namespace Simplex
 
+/-- The sweep over the rows before `i`: the sum's coefficients, the rows used and their multipliers. -/
+private def sweepFrom (rows : @& Array Row) (floor : Float) (reduced : FloatArray) (active : Array Nat)
+    (factors : FloatArray) : (i : Nat) → FloatArray × Array Nat × FloatArray
+  | 0 => (reduced, active, factors)
+  | i + 1 =>
+    let affine := rows[i]!.affine
+    let factor := if rows[i]!.preferred then -reduced.get! affine.index / affine.own else 0
+    if factor * affine.own.abs > floor then
+      let factors := factors.set! active.size factor
+      let reduced := (addScaled reduced (factor * affine.scale) affine.base).set! affine.index 0
+      sweepFrom rows floor reduced (active.push i) factors i
+    else sweepFrom rows floor reduced active factors i
+
 /-- CROWN's backward pass: from the last row to the first, each preferred one cancels its own variable
 if that lowers the bound and the coefficient is above `floor`. The result must be `factored` to go on. -/
 def sweep (program : Program) (objective : Affine) (floor : Float := 0) : Simplex := Id.run do
-  let mut reduced := tabulate program.variables objective.coefficient
-  let mut (active, factors) := (#[], FloatArray.empty)
-  for back in [0:program.rows.size] do
-    let i := program.rows.size - 1 - back
-    let { affine, preferred, .. } := program.rows[i]!
-    let factor := -reduced.get! affine.index / affine.own
-    if preferred && factor * affine.own.abs > floor then
-      reduced := (addScaled reduced (factor * affine.scale) affine.base).set! affine.index 0
-      (active, factors) := (active.push i, factors.push factor)
+  let (reduced, active, factors) := sweepFrom program.rows floor (objective.coefficients program.variables)
+    (.emptyWithCapacity program.bases.size) (zeros program.bases.size) program.rows.size
   let rows := active.reverse
   let multipliers := tabulate rows.size fun q => factors.get! (rows.size - 1 - q)
   let basic := rows.map (program.rows[·]!.affine.index)
@@ -225,7 +234,7 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
   let k := active.size
   let row (q : Nat) := program.rows[active[q]!]!.affine
   let weights := mix k (tabulate k fun p => -violated.coefficient basic[p]!) inverse
-  let direction := Affine.addAll (tabulate point.size violated.coefficient) k weights.get! row
+  let direction := Affine.addAll (violated.coefficients point.size) k weights.get! row
   let tiny := -1e-11 * largest weights
   let time (q : Nat) :=
     if weights.get! q < tiny then max 0 (multipliers.get! q) / -weights.get! q else infinity
@@ -305,7 +314,7 @@ errors. -/
 def sum (s : Simplex) (program : Program) (objective : Affine) : Affine :=
   let factor (q : Nat) := max 0 (s.multipliers.get! q)
   let row (q : Nat) := program.rows[s.active[q]!]!.affine
-  { base := Affine.addAll (tabulate program.variables objective.coefficient) s.active.size factor row
+  { base := Affine.addAll (objective.coefficients program.variables) s.active.size factor row
     center := objective.center + sumBy s.active.size fun q => factor q * (row q).center }
 
 end Simplex

@@ -20,11 +20,12 @@ structure Draft where
   ledger : Ledger
   deriving Inhabited
 
-/-- The certificate, with more bits if the compiled checker needs them. -/
-def Draft.finish (draft : Draft) (options : Options) : Rounded.Certificate :=
+/-- The certificate. The ledger's bounds on rounding are estimates, so a short certificate is tried with
+the compiled checker, and gets more bits if it needs them. A long one would pay too much for that. -/
+def Draft.finish (draft : Draft) : Rounded.Certificate :=
   let round (extra : Nat) :=
     quantise draft.boxes draft.ledger draft.circuit.cases.size (draft.ledger.precision draft.circuit extra)
-  if options.probe then round 0 else
+  if draft.ledger.seconds > 0.25 then round 0 else
   ([0, 8].findSome? fun extra => (some (round extra)).filter (Rounded.check draft.circuit.query)).getD (round 24)
 
 /-- The kernel's seconds for the matrices of a pass with this `Strategy.start`, roughly. -/
@@ -41,16 +42,16 @@ private def Circuit.productCost (circuit : Circuit) (start : Nat) : Float := Id.
 
 namespace Context
 
-/-- Climbs towards each case from the center and from the hints. Then come random attacks, for about a
-fiftieth of the time that the cheapest proof would take. -/
-def scout (context : Context) : SearchM Unit := do
+/-- Climbs towards each case from the center and from the hints. Unless it is to be `quick`, random
+attacks follow, for about a fiftieth of the time that the cheapest proof would take. -/
+def scout (context : Context) (quick := false) : SearchM Unit := do
   let circuit := context.circuit
   let region := circuit.region
   let hints := (context.options.hints.filter (·.length == region.size)).map approximateAll
   for goal in context.goals do
     context.record goal.case (goal.trial region.center)
     for hint in hints do context.record goal.case (goal.climb region hint 12 0.2)
-  if context.goals.isEmpty || maxBy region.size 0 region.radius == 0 then return
+  if quick || context.goals.isEmpty || maxBy region.size 0 region.radius == 0 then return
   let neurons := toFloat (circuit.query.nodes.map (·.width)).sum
   let attack := 100 * (5e-10 * toFloat circuit.weights + 1e-8 * neurons)
   let rounds := min 40 (0.02 * (Price.neuron * neurons + circuit.productCost 0) / attack)
@@ -65,22 +66,24 @@ def nearest (context : Context) : BaseIO Float := do
   let best := (← context.tally.get).best
   return maxBy best.size (-infinity) (best[·]!.score)
 
-/-- A proof of the whole query. -/
-def prove (context : Context) : SearchM Draft := do
+/-- A proof of the whole query. A `quick` search neither tightens nor splits. -/
+def prove (context : Context) (quick : Bool) : SearchM Draft := do
   let circuit := context.circuit
   let last := circuit.depths.foldl max 0
   if context.goals.isEmpty then
-    let pass := Pass.run circuit circuit.region { start := last + 1 }
+    let pass ← Pass.run context circuit.region { start := last + 1 }
     return ⟨circuit, .leaf pass.plan [], pass.ledger⟩
   -- Where the full pass is dear, intervals up to some layer may do.
   let full := circuit.productCost 0
-  let starts := if context.options.method == .interval then [last + 1] else
-    ((List.range' 1 last).reverse.filter fun start => 0.05 + 2 * circuit.productCost start < full)
+  let intervals := context.options.method == .interval
+  let starts := if intervals then [last + 1] else
+    ((List.range' 1 last).reverse.filter fun start => 0.05 + 2 * circuit.productCost start < full) ++
+      if quick then [0] else []
   for start in starts do
-    let survey := Survey.of circuit circuit.region { start }
+    let survey ← Survey.of context circuit.region { start }
     if let some (leaf, ledger) ← survey.close context 0 then return ⟨circuit, leaf, ledger⟩
-    if context.options.method == .interval then throw (.undecided survey.case survey.bound false)
-    context.checkClock survey.case survey.bound
+    if intervals || start == 0 then throw (.undecided survey.case survey.bound false)
+    openBy survey.case survey.bound context.checkClock
   let (trees, ledger) ← cover context #[circuit.region]
   if let some tie := (← context.tally.get).tie then throw tie
   return ⟨circuit, trees[0]!, ledger⟩
@@ -99,12 +102,12 @@ end Context
 
 /-- Drafts for all the circuits, or the position and outcome of one that has none. A counterexample to
 any of them goes before an open case. -/
-def draftAll (circuits : List Circuit) (options : Options) :
+def draftAll (circuits : List Circuit) (options : Options) (quick := false) :
     BaseIO (Except (Nat × Outcome) (List Draft)) := do
   let mut ranked := #[]
   for (circuit, position) in circuits.zipIdx do
     let context ← Context.new circuit position options
-    if let .error stop ← context.scout.toBaseIO then return .error (← context.outcome stop)
+    if let .error stop ← (context.scout quick).toBaseIO then return .error (← context.outcome stop)
     ranked := ranked.push (← context.nearest, context)
   -- The one that is likeliest to fail goes first.
   let contexts := (ranked.qsort (·.1 > ·.1)).map (·.2)
@@ -118,11 +121,12 @@ def draftAll (circuits : List Circuit) (options : Options) :
       let other := contexts.getD (index + 1 + seed / 4 % waiting) context
       unless other.goals.isEmpty do other.attack (seed / 4 / max 1 waiting % other.goals.size) (seed + 2000000)
     let context := { context with began := ← IO.monoMsNow, options := { options with progress }, elsewhere }
-    match ← context.prove.toBaseIO with
+    match ← (context.prove quick).toBaseIO with
     | .ok draft => (drafts, seconds) := (drafts.set! context.position draft, seconds + draft.ledger.seconds)
     | .error stop =>
       let failure ← context.outcome stop
       if failure.2 matches .refuted _ then return .error failure
+      if quick then return .error failure
       undecided := undecided <|> some failure
   return if let some failure := undecided then .error failure else .ok drafts.toList
 
@@ -130,7 +134,7 @@ def draftAll (circuits : List Circuit) (options : Options) :
 def solveAll (queries : List Query) (options : Options := {}) :
     IO (Except (Nat × Outcome) (List Rounded.Certificate)) := do
   let circuits := (queries.mapM Circuit.ofQuery).run' []
-  return (← draftAll circuits options).map (·.map (·.finish options))
+  return (← draftAll circuits options).map (·.map (·.finish))
 
 /-- Decides whether some point of the query's box reaches one of its cases. -/
 def solve (query : Query) (options : Options := {}) : IO Outcome := do

@@ -64,7 +64,7 @@ def Claim.confirm (claim : Claim) (reason : Reason) (settings : Settings) : IO (
 /-- Searches for a proof of the claim, or for a witness against it. -/
 def Claim.decide (claim : Claim) (settings : Settings) : IO Decision := do
   let attempt (claim : Claim) : IO Decision := do
-    let barred := settings.oneRegion && !claim.inOneRegion
+    let barred ← pure settings.oneRegion <&&> notM claim.inOneRegion
     let settings := if barred then { settings with method := .crown } else settings
     let crosses := "the box crosses a ReLU boundary"
     match ← solveQueries (claim.queries (.holds [])) settings with

@@ -13,12 +13,13 @@ namespace Steering.Tactic
 open Search
 
 /-- Does each ReLU of the network keep its sign on the box, as far as floats can tell? -/
-def Claim.inOneRegion (claim : Claim) : Bool :=
+def Claim.inOneRegion (claim : Claim) : BaseIO Bool :=
   let queries := match claim with
     | .selective problem _ => [Stage.before, .after].map (problem.query .exact)
     | _ => claim.queries (.holds [])
-  ((queries.mapM Circuit.ofQuery).run' []).all fun circuit =>
-    (Pass.run circuit circuit.region {}).kinks.all fun kink => min (-kink.lower) kink.upper ≤ 1e-10 * kink.upper - 1e-10 * kink.lower
+  ((queries.mapM Circuit.ofQuery).run' []).run.allM fun circuit => do
+    let .ok pass ← (Pass.run (← Context.new circuit 0 {}) circuit.region {}).toBaseIO | return false
+    return pass.kinks.all fun kink => min (-kink.lower) kink.upper ≤ 1e-10 * kink.upper - 1e-10 * kink.lower
 
 /-- The exact radius of the region, where the theory gives it, the network is small, and the number is
 short enough to print. -/
