@@ -95,25 +95,33 @@ def drift(options):
 
 
 def design(options):
-    """A designed shift of no greater norm than the given one, on a box of 0.99 of its radius."""
+    """A shift designed within the given one's norm, then tried at 0.99 of that one's radius."""
 
     def row(path, radii):
-        problem = _halved(path)
+        problem, saved = _halved(path), options.scratch / "designed.toml"
         steer = problem["steer"]
         given = abs(steer.pop("strength") * np.array(steer.pop("direction"))).max()
-        limits = "--max-norm", f"{given:.8g}", "--timeout", 30
-        half = _run(options, "design", problem, *limits)
-        norm, impossible = (half.answer.get(key) for key in ("norm", "impossible_norm"))
-        problem["input"]["radius"] = f"{0.99 * (radii['exact'] or radii['alpha_crown']):.8g}"
+        run = _run(options, "design", problem, "--max-norm", f"{given:.8g}", "--save", saved)
+        norm, least, impossible = (
+            float(run.answer.get(key) or "nan") for key in ("norm", "least_norm", "impossible_norm")
+        )
+        radius = radii["exact"] or float(
+            steering("radius", path, "--timeout", 20).answer["certified_radius"]
+        )
+        wider = "--radius", f"{0.99 * radius:.6g}"
         return {
             "problem": path.stem,
-            "at half": half.verdict,
-            "norm / given": norm and float(norm) / given,
-            "impossible / norm": norm and impossible and float(impossible) / float(norm),
-            "CPU s": half.cpu,
-            "at 0.99": _run(options, "design", problem, *limits).verdict,
+            "verdict": run.verdict,
+            "CPU s": run.cpu,
+            "norm / given": norm / given,
+            "least / given": least / given,
+            "impossible / least": impossible / least,
+            "given radius": radius,
+            "at 0.99 of it": steering("certify", saved, *wider).verdict if run.code == 0 else None,
         }
 
     rows = table(row(*problem) for problem in suite_problems(options))
-    tally("certified at half of the problem's radius", (r["at half"] == "certified" for r in rows))
-    tally("certified at 0.99 of the largest radius", (r["at 0.99"] == "certified" for r in rows))
+    tally("certified at half of the problem's radius", (r["verdict"] == "certified" for r in rows))
+    tally(
+        "certified at 0.99 of the given radius", (r["at 0.99 of it"] == "certified" for r in rows)
+    )
