@@ -52,7 +52,17 @@ private def widest (controls : FloatArray) : IO FloatArray := do
   let radius := approximate designer.region.radius
   let tuner := { designer.tuner with deadline := (← designer.within ((← designer.left) / 4)).deadline }
   let limit ← attackRadius (designer.problem.query .exact .before) regions radius tuner.deadline
-  tuner.widen regions (approximate designer.maxNorm) radius (1.03 * limit) controls
+  let mut best := controls
+  for _ in [0:6] do
+    let (wider, reached) ← tuner.widen regions (approximate designer.maxNorm) radius (1.03 * limit) controls
+    best := wider
+    -- A short try at a proof finds narrow failures that attacks miss.
+    let box := (designer.region.resize (exactly reached)).box
+    let some problem := (designer.problem.with? (box := box)).bind (·.withShift (designer.shift wider)) | break
+    let options : Options := { deadline := (← designer.within 0.3).deadline }
+    let .error (query, .refuted { case, point }) ← solveAll (problem.queries .exact).tail options | break
+    tuner.watch (.ofBox box) (goalOf problem query case) (approximateAll point)
+  return best
 
 /-- The inputs at which the controls come nearest to failing, at most `count`. -/
 private def worstInputs (controls : FloatArray) (count : Nat) : BaseIO (List (List Rat)) := do
@@ -63,7 +73,19 @@ private def worstInputs (controls : FloatArray) (count : Nat) : BaseIO (List (Li
       range.lower + share * (range.upper - range.lower)
   return inputs.eraseDups.take count
 
-private def unsteerable (norm : Rat) : Claim := .unsteerable designer.problem designer.problem.site norm
+/-- Proves in `seconds` that no shift within `norm` works on all the `inputs`, and keeps that. If one does,
+gives the best controls near it, and the inputs with the worst for that shift added. -/
+private def exclude (norm : Rat) (inputs : List (List Rat)) (seconds : Float) :
+    IO (Except (Option (Tuning × List (List Rat))) Unit) := do
+  let claim := Claim.unsteerable designer.problem designer.problem.site norm
+  match ← solveQueries (claim.queries (.holds inputs)) (← designer.within seconds) with
+  | .ok certificates => return .ok (← designer.keep (.impossible norm) claim ⟨.holds inputs, certificates⟩)
+  | .error (_, .refuted { point, .. }) =>
+    let found := approximateAll point
+    discard (designer.tuner.attack designer.box found)
+    let more := (inputs ++ (← designer.worstInputs found 1)).eraseDups
+    return .error (← designer.tuner.fit designer.box (.ball found.size (approximate norm)) found, more)
+  | .error _ => return .error none
 
 /-- Keeps the refutation of a baseline's least shift that flips the target, or else of its best. -/
 private def refuteShift (best : FloatArray) : IO Unit := do
@@ -103,19 +125,8 @@ private def decide (before : IO (Option Certificate)) (start : FloatArray) : IO 
       break
     let more := (inputs ++ (← designer.worstInputs tuning.controls 3)).eraseDups
     if more.length == inputs.length && round > 8 then break
-    inputs := more
-    let claim := designer.unsteerable designer.maxNorm
-    match ← solveQueries (claim.queries (.holds inputs)) (← designer.within infinity) with
-    | .ok certificates =>
-      designer.keep (.impossible designer.maxNorm) claim ⟨.holds inputs, certificates⟩
-      break
-    | .error (_, .refuted { point, .. }) =>
-      -- This shift works on the inputs so far. Either it works on the box, or it shows another input.
-      let found := approximateAll point
-      discard (tight.attack box found)
-      inputs := (inputs ++ (← designer.worstInputs found 1)).eraseDups
-      tuning ← designer.tuner.fit box (.ball tight.width limit) found
-    | .error _ => break
+    let .error (some next) ← designer.exclude designer.maxNorm more infinity | break
+    (tuning, inputs) := next
   return (tuning.controls, false)
 
 /-- Certifies the controls `least`, unless they gain too little on the norm `known` to be worth
@@ -133,15 +144,25 @@ private def lighten (before : Certificate) (least ample : FloatArray) (known sec
     least ← tuner.shrink designer.box tuning.controls
 
 /-- Proves that no shift works within a norm a little below that of `least`, the least controls that seem
-to work, and above `known`. Each try may take `seconds`, on up to `count` inputs. -/
-private def raise (least : FloatArray) (known : Rat) (seconds : Float) (count : Nat) : IO Unit := do
-  let inputs ← designer.worstInputs least count
-  for share in [0.997, 0.98, 0.93, 0.8, 0.6, 0.3, 0.1] do
+to work, and above `known`. Each try may take `seconds`, and the first is on `count` inputs. A try that
+fails may show lesser controls that work, and those are returned. -/
+private def raise (least : FloatArray) (known : Rat) (seconds : Float) (count : Nat) : IO FloatArray := do
+  let mut (least, inputs) := (least, ← designer.worstInputs least count)
+  let mut shares := [0.997, 0.98, 0.93, 0.8, 0.6, 0.3, 0.1]
+  for _ in [0:12] do
+    let share :: lower := shares | break
     let norm := Decimal.roundDown (exactly (share * largest least)) 4
-    if norm ≤ known || (← designer.left) ≤ 0 then return
-    let claim := designer.unsteerable norm
-    if let .ok certificates ← solveQueries (claim.queries (.holds inputs)) (← designer.within seconds) then
-      return ← designer.keep (.impossible norm) claim ⟨.holds inputs, certificates⟩
+    if norm ≤ known || (← designer.left) ≤ 0 then break
+    match ← designer.exclude norm inputs seconds with
+    | .ok () => break
+    | .error (some (tuning, more)) =>
+      if tuning.works then
+        least ← designer.tuner.shrink designer.box tuning.controls
+        inputs ← designer.worstInputs least count
+      else if inputs.length < more.length && more.length < 2 * count then inputs := more
+      else shares := lower
+    | .error none => shares := lower
+  return least
 
 /-- Draws the ends of the bracket together, after `decide` gave its last `controls` and whether they work.
 Where they do and their proof was dear, that would more than double the wait, and is left out. -/
@@ -154,9 +175,9 @@ private def bracket (before : Option Certificate) (start controls : FloatArray) 
   for factor in [4.0, 64] do
     unless tuning.works do
       tuning ← tuner.seek designer.box (factor * max (approximate designer.maxNorm) (largest start)) start
-  let least ← if tuning.works then tuner.shrink designer.box tuning.controls else pure controls
+  let mut least ← if tuning.works then tuner.shrink designer.box tuning.controls else pure controls
   if designer.along.isNone && (tuning.works || entries.isEmpty) then
-    designer.raise least (if works || entries.isEmpty then 0 else designer.maxNorm) seconds (if owed < 1.5 then 3 else 1)
+    least ← designer.raise least (if works || entries.isEmpty then 0 else designer.maxNorm) seconds (if owed < 1.5 then 3 else 1)
   let proved := entries.findSome? fun | (.shift _, evidence) => evidence.certificates.head? | _ => none
   if let (some before, true) := (proved <|> before, tuning.works) then
     designer.lighten before least tuning.controls (if works then largest controls else infinity) seconds

@@ -52,8 +52,9 @@ def seek (norm : Float) (start : FloatArray) : BaseIO Tuning := do
   return best
 
 /-- Controls within `norm` that work on the largest of the `regions` up to `limit`, and of those the
-least. `controls` work at `radius`. -/
-def widen (regions : Float → Region) (norm radius limit : Float) (controls : FloatArray) : BaseIO FloatArray := do
+least; with the radius of that region. `controls` work at `radius`. -/
+def widen (regions : Float → Region) (norm radius limit : Float) (controls : FloatArray) :
+    BaseIO (FloatArray × Float) := do
   let best ← IO.mkRef controls
   let works (radius : Float) : BaseIO Bool := do
     if ← tuner.late then return false
@@ -64,7 +65,7 @@ def widen (regions : Float → Region) (norm radius limit : Float) (controls : F
     if tuning.works then best.set tuning.controls
     return tuning.works
   let radius ← if ← works limit then pure limit else bisect works radius limit 0.002
-  tuner.shrink (regions radius) (← best.get)
+  return (← tuner.shrink (regions radius) (← best.get), radius)
 
 end Tuner
 
