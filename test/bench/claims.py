@@ -4,10 +4,11 @@ import tomllib
 
 import numpy as np
 import tomli_w
+from safetensors.numpy import load_file
+
 from measure import steering, table, tally
 from networks import backward, forward
 from outside import suite_problems
-from safetensors.numpy import load_file
 
 
 def _halved(path):

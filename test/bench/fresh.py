@@ -5,10 +5,9 @@ import resource
 import sys
 import time
 
+import steering as package
 from measure import fastest, marabou, measure, steering, table, tally
 from networks import write_problem
-
-import steering as package
 from steering.toolchain import SOURCES
 
 # Inputs, width and hidden layers.

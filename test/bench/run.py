@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 import claims
 import fresh
 import outside
-
 from steering.toolchain import find_engine
 
 # The parts, by the option that names the folder they need.
