@@ -25,10 +25,20 @@ lean_lib SteeringTactic where
   precompileModules := true
 
 /-- The program that the `steering` command runs. -/
-@[default_target]
-lean_exe «steering-engine» where
+lean_exe program where
   root := `Steering.Main
-  needs := #[`+Steering.Tactic.Twins:leanArts]
+  exeName := "steering-engine"
+
+/-- The program, and beside it the constants that its kernel starts from. -/
+@[default_target]
+target «steering-engine» pkg : System.FilePath := do
+  let some twins := pkg.findTargetModule? `Steering.Tactic.Twins | error "the library has no twins"
+  let file := pkg.binDir / "SteeringKernel.olean"
+  (Job.zipWith Prod.mk (← program.fetch) (← twins.exportInfo.fetch)).mapM fun (program, modules) => do
+    addTrace (modules.artsTrace.mix modules.legacyTransTrace)
+    let env ← getAugmentedEnv
+    let save := proc (quiet := true) { cmd := program.toString, args := #["--save-library", file.toString], env }
+    return (← buildArtifactUnlessUpToDate file save (ext := "olean") (restore := true)).path
 
 /-- The Lean tests: `lake test` builds every file under `test/lean/Test`. -/
 lean_lib Test where

@@ -7,6 +7,7 @@ namespace Steering.Engine
 open Lean
 
 private def answer (arguments : List String) : EngineM Json := do
+  if let ["--save-library", file] := arguments then saveLibrary file; return .mkObj []
   let [path] := arguments | throw (.fault "usage: steering-engine JOB.json")
   let began ← (IO.monoMsNow : IO _)
   let job ← Input.read path

@@ -1,33 +1,9 @@
-import Lean.Util.CollectAxioms
-import Lean.Util.Path
-import Steering.Engine.Input
+import Lean.Environment
 
-/-! # Running the kernel, and auditing what it accepted -/
+/-! # Running the kernel on several cores -/
 
 namespace Steering.Engine
 open Lean
-
-/-- The only axioms that a verdict may rest on. -/
-def allowedAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
-
-/-- A module of the library beside this program. No code of it is loaded or run. -/
-def loadLibrary (module : Name) : IO Kernel.Environment := do
-  searchPathRef.set [(← IO.appDir) / ".." / "lib" / "lean", ← getLibDir (← findSysroot)]
-  let mut env ← importModules #[{ module }] {} (leakEnv := true)
-  -- With Lean's own record of each imported theorem's axioms, the audit need not walk through its proof.
-  for extension in ← persistentEnvExtensionsRef.get do
-    if privateToUserName extension.name == `Lean.exportedAxiomsExt then
-      let stored := extension.toEnvExtension.getState (asyncMode := .sync) env
-      let state ← extension.addImportedFn stored.importedEntries { env, opts := {} }
-      env := extension.toEnvExtension.setState (asyncMode := .sync) env { stored with state }
-  -- The twins use only this module. Importing theirs would also load the elaborator that made them.
-  let (twins, _) ← readModuleData (← findOLean `Steering.Tactic.Twins)
-  twins.constants.foldlM (init := env.toKernelEnv) fun environment constant => do
-    let declaration ← match constant with
-      | .thmInfo proof => pure (.thmDecl proof)
-      | .defnInfo definition => pure (.defnDecl definition)
-      | _ => throw (.userError s!"{constant.name} is no twin")
-    IO.ofExcept ((environment.addDeclWithoutChecking declaration).mapError fun _ => s!"{constant.name} is declared twice")
 
 /-- What the kernel made of some declarations. -/
 inductive Ruling where
@@ -81,10 +57,5 @@ def checkAll (environment : Kernel.Environment) (declarations : Array Declaratio
   let rejected := (← IO.wait over.result?).join
   cancel.set
   return rejected.getD (.accepted environment ((← passed.get).1.idxOf false))
-
-/-- The axioms that a theorem depends on, as `#print axioms` lists them. -/
-def axiomsOf (environment : Kernel.Environment) (name : Name) : Array Name :=
-  letI : MonadEnv (StateM Environment) := ⟨get, modify⟩
-  (collectAxioms name : StateM Environment _).run' (.ofKernelEnv environment)
 
 end Steering.Engine

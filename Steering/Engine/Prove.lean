@@ -1,10 +1,14 @@
 import Steering.Engine.Finding
 import Steering.Engine.Kernel
+import Steering.Engine.Library
 
 /-! # From findings to theorems that the kernel has accepted -/
 
 namespace Steering.Engine
 open Lean Tactic
+
+/-- The only axioms that a verdict may rest on. -/
+def allowedAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
 /-- The findings whose theorems the kernel accepted in time. -/
 structure Proved where
@@ -18,7 +22,7 @@ structure Proved where
 def Session.prove (session : Session) (findings : List Finding) (blame : String → Failure) : EngineM Proved := do
   if findings.isEmpty then return {}
   let space := Name.mkSimple session.name
-  let library ← loadLibrary `Steering.Tactic.Conclusions
+  let library ← loadLibrary
   session.lap "read"
   let mut declarations := #[definition (space.str "network") (app ``Network) (quote session.posed.network)]
   let mut ends := #[]
@@ -32,7 +36,7 @@ def Session.prove (session : Session) (findings : List Finding) (blame : String 
   | .rejected name reason => throw (blame s!"the kernel rejects {name}: {reason}")
   | .accepted environment count =>
     let findings := (ends.filter (·.2 ≤ count)).map (·.1)
-    let axioms := findings.flatMap fun finding => axiomsOf environment (space.str finding.name)
+    let axioms := axiomsOf environment (findings.map (space.str ·.name))
     if let some extra := axioms.find? (!allowedAxioms.contains ·) then throw (.fault s!"the proof depends on {extra}")
     session.lap "check"
     return { findings := findings.toList, axioms := allowedAxioms.filter axioms.contains }
