@@ -11,6 +11,9 @@ or a function of fixed arguments, is computed at most once, and only if it is ne
 namespace Steering.Packed
 open Lean
 
+/-- `x % 2 ^ bits`, at a cost that does not grow with `x`. -/
+@[inline] def lowBits (x bits : Nat) : Nat := Nat.land (Nat.sub (Nat.shiftLeft (nat_lit 1) bits) (nat_lit 1)) x
+
 /-- Replaces each arithmetic operator and numeral by the primitive on `Nat`. -/
 partial def primitives (stx : Syntax) : MacroM Syntax := do
   let call (name : Name) (a b : Term) : MacroM Syntax := do
@@ -20,6 +23,7 @@ partial def primitives (stx : Syntax) : MacroM Syntax := do
   | `($a - $b) => call ``Nat.sub a b
   | `($a * $b) => call ``Nat.mul a b
   | `($a / $b) => call ``Nat.div a b
+  | `($a % (1 <<< $b)) => call ``lowBits a b
   | `($a % $b) => call ``Nat.mod a b
   | `($a ^ $b) => call ``Nat.pow a b
   | `($a <<< $b) => call ``Nat.shiftLeft a b
@@ -44,17 +48,21 @@ scoped macro "unfold_raw" "[" names:Parser.Tactic.simpLemma,* "]" place:(Parser.
   `(tactic| simp only [Nat.add_eq, Nat.sub_eq, Nat.mul_eq, Nat.pow_eq, Nat.land_eq, Nat.lor_eq,
     Nat.xor_eq, Nat.shiftLeft_eq', Nat.shiftRight_eq', $(mkIdent `Steering.Packed.div_eq):ident,
     $(mkIdent `Steering.Packed.mod_eq):ident, $(mkIdent `Steering.Packed.rec_eq_ite):ident,
-    Nat.ble_eq, Nat.beq_eq, $names,*] $[$place]?)
+    $(mkIdent `Steering.Packed.lowBits_eq):ident, Nat.ble_eq, Nat.beq_eq, $names,*] $[$place]?)
 
 theorem div_eq (a b : Nat) : Nat.div a b = a / b := rfl
 
 theorem mod_eq (a b : Nat) : Nat.mod a b = a % b := rfl
 
+theorem lowBits_eq (x bits : Nat) : lowBits x bits = x % (1 <<< bits) := by
+  show (1 <<< bits - 1) &&& x = _
+  rw [Nat.and_comm, Nat.one_shiftLeft, Nat.and_two_pow_sub_one_eq_mod]
+
 theorem rec_eq_ite {α : Type} (no yes : α) (test : Bool) :
     Bool.rec (motive := fun _ => α) no yes test = if test then yes else no := by
   cases test <;> rfl
 
-variable {α β : Type}
+variable {α β γ : Type}
 
 /-- `List.foldr`, by the recursor itself. -/
 @[inline] noncomputable def fold (list : List α) (nil : β) (cons : α → β → β) : β :=
@@ -73,6 +81,33 @@ variable {α β : Type}
   induction list with
   | nil => rfl
   | cons head tail ih => exact congrArg (cons head) ih
+
+/-- A value behind a projection, which the kernel remembers even if it is a function. -/
+structure Remembered (α : Type) where
+  /-- The value. -/
+  value : α
+
+/-- A `fold` that is repeated for many `x`. The kernel walks along the list only once. -/
+@[inline] noncomputable def foldWith (list : List α) (nil : β) (cons : γ → α → β → β) (x : γ) : β :=
+  (fold list (Remembered.mk fun _ => nil) fun a rest => ⟨fun x => cons x a (rest.value x)⟩).value x
+
+/-- What compiled code runs in place of `foldWith`. -/
+@[inline] def foldWithCompiled (list : List α) (nil : β) (cons : γ → α → β → β) (x : γ) : β :=
+  fold list nil (cons x)
+
+theorem foldWith_eq (list : List α) (nil : β) (cons : γ → α → β → β) (x : γ) :
+    foldWith list nil cons x = fold list nil (cons x) := by
+  induction list with
+  | nil => rfl
+  | cons head tail ih => exact congrArg (cons x head) ih
+
+@[csimp] theorem foldWith_eq_foldWithCompiled : @foldWith = @foldWithCompiled := by
+  funext _ _ _ list nil cons x; exact foldWith_eq ..
+
+/-- `f n`, with `n` evaluated first, so that the kernel shares the work between equal numbers. -/
+@[inline] def force (n : Nat) (f : Nat → α) : α := (Nat.add n (nat_lit 1)).casesOn (f n) f
+
+theorem force_eq (n : Nat) (f : Nat → α) : force n f = f n := rfl
 
 /-- `List.drop`, in a form whose steps the kernel shares between all uses on one list. -/
 noncomputable def after (list : List α) (n : Nat) : List α :=

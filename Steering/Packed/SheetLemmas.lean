@@ -7,9 +7,6 @@ namespace Steering.Packed
 
 variable {α β γ : Type}
 
-theorem fold_eq_foldr (list : List α) (nil : β) (cons : α → β → β) :
-    fold list nil cons = list.foldr cons nil := by rw [fold_eq_foldCompiled]; rfl
-
 theorem fold_eq_map (list : List α) (f : α → β) : fold list [] (fun a rest => f a :: rest) = list.map f := by
   induction list <;> simp_all
 
@@ -36,28 +33,28 @@ theorem grouping_groups (limit : Nat) (list : List α) : Grouping (groups limit 
       · exact .cons [item] (.cons items ih)
       · exact .cons (item :: items) ih
 
-theorem fold_eq_pack (stride : Nat) (f : α → Nat) (list : List α) (default : α) (above : Nat) :
-    fold list above (fun a above => f a + above <<< stride) =
-      pack stride list.length (fun i => f (list.getD i default)) + 2 ^ (stride * list.length) * above := by
-  induction list with
-  | nil => simp [pack]
-  | cons a list ih =>
-    rw [fold_cons, ih, Nat.shiftLeft_eq, List.length_cons, pack, Nat.mul_succ, Nat.pow_add, Nat.add_mul,
-      Nat.add_assoc, Nat.mul_comm _ (2 ^ stride), Nat.mul_right_comm _ above]
-    rfl
+theorem stacker_eq (stride size depth : Nat) (rows : List Nat) {coarse fine : Nat}
+    (near : fine + size ≤ size * 9) : (stacker stride size depth rows).rest = rows.drop (2 ^ depth) ∧
+      (stacker stride size depth rows).sheet coarse fine =
+        pack stride (2 ^ depth) fun i => rows.getD i 0 >>> (coarse + fine) % 2 ^ size := by
+  induction depth generalizing rows with
+  | zero => cases rows <;> unfold_raw [stacker, Nat.one_shiftLeft, window near] <;> simp [pack]
+  | succ depth ih =>
+    have later (i) : rows.getD (2 ^ depth + i) 0 = (rows.drop (2 ^ depth)).getD i 0 := by simp
+    rw [Nat.pow_succ, Nat.mul_two, pack_append, ← List.drop_drop]
+    unfold_raw [stacker, later, (ih rows).1]
+    cases dropped : rows.drop (2 ^ depth)
+    · simp [ih, dropped]
+    · simp only [ih, Nat.shiftLeft_eq, Nat.mul_comm (2 ^ _), and_self]
 
-theorem stack_eq {rows : List Nat} {cut : List (Group Nat)} (grouping : Grouping cut rows)
-    (stride start modulus : Nat) :
-    stack stride start modulus cut = pack stride rows.length fun i => rows.getD i 0 >>> start % modulus := by
-  suffices stack stride start modulus cut = fold rows 0 fun row above => row >>> start % modulus + above <<< stride
-    from this.trans (fold_eq_pack stride _ rows 0 0)
-  induction grouping with
-  | nil => rfl
-  | cons items _ ih =>
-    unfold_raw [stack, fold_cons] at ih ⊢
-    rw [ih, fold_eq_foldr (items ++ _), List.foldr_append, ← fold_eq_foldr, ← fold_eq_foldr,
-      fold_eq_pack stride _ items 0, fold_eq_pack stride _ items 0, Nat.shiftLeft_eq, Nat.mul_comm _ (2 ^ _)]
-    rfl
+theorem stack_eq (stride : Nat) {size : Nat} (positive : 0 < size) (rows : List Nat) (start : Nat) :
+    stack stride size rows start = pack stride rows.length fun i => rows.getD i 0 >>> start % 2 ^ size := by
+  have := Nat.div_add_mod' start (size * 8)
+  have := Nat.mod_lt start (show 0 < size * 8 by omega)
+  unfold_raw [stack, force_eq]
+  rw [(stacker_eq _ _ _ _ (by omega)).2, Nat.add_sub_cancel' (by omega),
+    ← pack_pad (Nat.le_of_lt (Nat.lt_log2_self (n := rows.length)))]
+  exact pack_congr fun i _ => by split <;> simp [*]
 
 theorem mapAll_cons {f : α → Option β} {a : α} {list : List α} {result : List β} :
     mapAll f (a :: list) = some result ↔ ∃ b rest, f a = some b ∧ mapAll f list = some rest ∧ result = b :: rest := by

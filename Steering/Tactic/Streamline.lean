@@ -16,7 +16,7 @@ open Lean Meta
 /-- The operations that the kernel evaluates itself. -/
 private def primitives : List Name :=
   [``Nat.add, ``Nat.sub, ``Nat.mul, ``Nat.div, ``Nat.mod, ``Nat.gcd, ``Nat.beq, ``Nat.ble, ``Nat.land, ``Nat.lor,
-    ``Nat.xor, ``Nat.shiftLeft, ``Nat.shiftRight, ``Nat.pow, ``Nat.log2]
+    ``Nat.xor, ``Nat.shiftLeft, ``Nat.shiftRight, ``Nat.pow]
 
 /-- Is the definition replaced by its body? Others stay calls, whose results the kernel remembers. -/
 private def inlined (name : Name) : MetaM Bool := do

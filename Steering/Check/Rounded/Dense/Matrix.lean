@@ -125,12 +125,11 @@ def read (frame : Frame) (layout : Layout) (tiles : List Tile) :
 
 /-- The weights times the coefficients that start at bit `start` of the rows, modulo the sheet's size. -/
 def product (frame : Frame) (layout : Layout) (live : List Live) (start : Nat) : Nat := raw%
-  let modulus := 1 <<< layout.stride
-  let blank := frame.zero >>> start % modulus
-  fold live 0 fun source sum => source.casesOn fun row column negated =>
-    let chunk := row >>> start % modulus
-    bif chunk ≤ blank then bif chunk == blank then sum else sum + negated * (blank - chunk)
-    else sum + column * (chunk - blank)
+  foldWith live 0 (x := (start, frame.zero >>> start % (1 <<< layout.stride))) fun (start, blank) source sum =>
+    let chunk := source.row >>> start % (1 <<< layout.stride)
+    bif chunk == blank then sum
+    else bif chunk ≤ blank then sum + (blank - chunk) * source.negated
+    else sum + (chunk - blank) * source.column
 
 /-- Are the first `columns` forms the variables themselves, from the one whose coefficient 1 is `unit`? -/
 def areVariables (frame : Frame) (columns : Nat) (forms : List Form) : Bool := raw%
@@ -145,7 +144,7 @@ def Matrix.sheets (matrix : Matrix) (frame : Frame) (layout : Layout) (count : N
     (live : List Live) : Option (List Nat) := raw%
   bif matrix.columns ≤ count && areVariables frame matrix.columns forms then
     some (fold matrix.tiles [] fun tile rest => tile.raised layout :: rest)
-  else
+  else bif live.isEmpty then some [] else
     mapAll (fun chunk => rescale frame.bits frame.fraction layout.ones layout.top
         (product frame layout live (layout.stride * chunk)))
       (List.range ((count + matrix.lanes - 1) / matrix.lanes))
@@ -161,27 +160,24 @@ def spreads (frame : Frame) (layout : Layout) (sheets : List Nat) : Nat := raw%
 and those of dot products start at their last lane. -/
 def emitGroup (frame : Frame) (stride error above up down excess spread : Nat) (sheets : List Nat)
     (bias : List Bias) (later : List Form) : (start : Nat) → List Form := raw%
-  let lane := 1 <<< frame.width
-  let modulus := 1 <<< stride
-  let top := 1 <<< (frame.width * frame.capacity)
+  let lane (x start : Nat) := x >>> start % (1 <<< frame.width)
   let fraction := frame.fraction
   fold bias (fun _ => later) fun bias next start => bias.casesOn fun biasUp biasDown =>
-    let excess := excess >>> start % lane
-    ⟨(fold sheets above fun sheet above => sheet >>> start % modulus + above <<< stride) % top,
-      (up >>> start % lane + error + biasUp <<< fraction - excess) >>> fraction,
-      (down >>> start % lane + error + biasDown <<< fraction - excess) >>> fraction,
-      (spread >>> start % lane) >>> fraction + 1⟩ :: next (start + stride)
+    let excess := lane excess start
+    ⟨(stack stride stride sheets start + above) % (1 <<< (frame.width * frame.capacity)),
+      (lane up start + error + biasUp <<< fraction - excess) >>> fraction,
+      (lane down start + error + biasDown <<< fraction - excess) >>> fraction,
+      (lane spread start) >>> fraction + 1⟩ :: next (start + stride)
 
 /-- Cuts the sheets into forms. `error` is added to each `up` and `down`, before they are rounded down. -/
 def emit (frame : Frame) (stride error up down excess spread : Nat) (sheets : List Nat)
     (bias : List (Group Bias)) : (start : Nat) → List Form := raw%
-  let above := frame.zero >>> (stride * sheets.length)
+  let above := frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length)
   fold bias (fun _ => []) fun group next start =>
-    let modulus := 1 <<< (stride * group.size)
+    let rows (x start : Nat) := x >>> start % (1 <<< (stride * group.size))
     let last := start + (stride - frame.width)
-    emitGroup frame stride error above (up >>> last % modulus) (down >>> last % modulus)
-      (excess >>> last % modulus) (spread >>> last % modulus)
-      (fold sheets [] fun sheet rest => sheet >>> start % modulus :: rest)
+    emitGroup frame stride error above (rows up last) (rows down last) (rows excess last) (rows spread last)
+      (fold sheets [] fun sheet rest => rows sheet start :: rest)
       group.items (next (start + stride * group.size)) 0
 
 /-- The forms of `weights · sources + bias`, where the sources use the first `count` variables. -/

@@ -68,8 +68,8 @@ theorem Frame.total_reach_le (valid : frame.valid = true) (n : Nat) :
 def formAt (frame : Frame) (stride error up down excess spread : Nat) (sheets : List Nat) (bias : Bias)
     (start : Nat) : Form :=
   let dot (x : Nat) := x >>> (start + (stride - frame.width)) % 2 ^ frame.width
-  ⟨(fold sheets (frame.zero >>> (stride * sheets.length)) fun sheet above =>
-      sheet >>> start % 2 ^ stride + above <<< stride) % 2 ^ (frame.width * frame.capacity),
+  ⟨((pack stride sheets.length fun c => sheets.getD c 0 >>> start % 2 ^ stride) +
+      frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length)) % 2 ^ (frame.width * frame.capacity),
     (dot up + error + bias.up <<< frame.fraction - dot excess) >>> frame.fraction,
     (dot down + error + bias.down <<< frame.fraction - dot excess) >>> frame.fraction,
     dot spread >>> frame.fraction + 1⟩
@@ -84,7 +84,8 @@ theorem emit_eq {stride error up down excess spread : Nat} {sheets : List Nat} {
     rw [List.zipIdx_append, List.map_append, ← ih]
     unfold_raw [emit, fold_cons, ← Nat.mul_add, Nat.one_shiftLeft, fold_eq_map]
     generalize fold (β := Nat → List Form) _ _ _ (stride * (first + items.length)) = later
-    suffices ∀ size k, k + items.length ≤ size → emitGroup frame stride error (frame.zero >>> (stride * sheets.length))
+    suffices ∀ size k, k + items.length ≤ size → emitGroup frame stride error
+        (frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length))
         (up >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
         (down >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
         (excess >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
@@ -101,19 +102,22 @@ theorem emit_eq {stride error up down excess spread : Nat} {sheets : List Nat} {
       rw [List.length_cons] at le
       have inside : stride * k + stride ≤ stride * size := Nat.mul_le_mul_left stride (show k + 1 ≤ size by omega)
       rw [List.zipIdx_cons, List.map_cons, List.cons_append, Nat.add_assoc, ← ih (k + 1) (by omega)]
+      have mapped (c) : (sheets.map (· >>> (stride * first) % 2 ^ (stride * size))).getD c 0 =
+        sheets.getD c 0 >>> (stride * first) % 2 ^ (stride * size) := by
+          simp only [List.getD_eq_getElem?_getD, List.getElem?_map]; cases sheets[c]? <;> simp
       cases item
-      unfold_raw [emitGroup, fold_cons, formAt, Nat.one_shiftLeft, fold_eq_foldr (List.map ..), List.foldr_map,
-        fold_eq_foldr sheets, window inside, window (show stride * k + frame.width ≤ stride * size by omega),
+      unfold_raw [emitGroup, fold_cons, formAt, Nat.one_shiftLeft, stack_eq _ (Nat.lt_of_lt_of_le frame.width_pos wide),
+        mapped, List.length_map, window inside, window (show stride * k + frame.width ≤ stride * size by omega),
         Nat.mul_add, Nat.mul_one, Nat.add_right_comm (stride * first) (stride * k)]
 
 theorem row_eq_pack {n i : Nat} (hi : i < height) (small : ∀ i < height, ∀ v, a i v < 2 * frame.offset)
     (blank : ∀ v, lanes * n ≤ v → a i v = frame.offset) :
-    (fold ((List.range' 0 n).map (sheetOf frame height lanes a)) (frame.zero >>> (frame.width * lanes * n))
-      fun sheet above => sheet >>> (frame.width * lanes * i) % 2 ^ (frame.width * lanes) +
-        above <<< (frame.width * lanes)) % 2 ^ (frame.width * frame.capacity) =
+    ((pack (frame.width * lanes) n fun c => ((List.range' 0 n).map (sheetOf frame height lanes a)).getD c 0 >>>
+        (frame.width * lanes * i) % 2 ^ (frame.width * lanes)) +
+      frame.zero >>> (frame.width * lanes * n) <<< (frame.width * lanes * n)) % 2 ^ (frame.width * frame.capacity) =
       pack frame.width frame.capacity (a i) := by
   have fits (i hi v) := Nat.lt_trans (small i hi v) frame.two_mul_offset_lt
-  rw [fold_eq_pack _ _ _ 0, List.length_map, List.length_range',
+  rw [Nat.shiftLeft_eq, Nat.mul_comm (_ >>> _),
     pack_congr (n := n) (g := fun c => pack frame.width lanes fun j => a i (lanes * c + j)) fun c hc => by
       rw [← lane_eq, ← lane_grid (f := fun i j => a i (lanes * c + j)) (fun i hi _ _ => fits i hi _) hi]
       simp [hc, sheetOf],
@@ -150,6 +154,10 @@ theorem Reading.Sums.sheets {reading : Reading} {y : Nat → K} {s up down} {she
       fun i v late => (direct i v).trans (if_neg (Nat.not_lt.mpr (Nat.le_trans (covers _) late)))⟩
     simp only [fold_eq_map, tiled.tiles_eq, List.map_map, Function.comp_def, Tile.raised_number, same, stored_mul]
     rfl
+  split at done
+  · have blank := sums.blank (List.isEmpty_iff.mp ‹_›)
+    cases done
+    exact ⟨0, rfl, fun i _ v => blank i v ▸ fits_zero .., fun i v _ => blank i v⟩
   obtain ⟨length, each⟩ := mapAll_eq_some done
   replace covers := covers count
   generalize (count + matrix.lanes - 1) / matrix.lanes = n at *

@@ -20,14 +20,14 @@ theorem natCast_product_cons (layout : Layout) (live : List Live) (row column st
     ∃ q : Int, (product frame layout (⟨row, column, layout.top * 2 - column⟩ :: live) start : Int) =
       product frame layout live start + layout.top * q + (column - layout.top) *
         ((row >>> start % 2 ^ layout.stride : Nat) - (frame.zero >>> start % 2 ^ layout.stride : Nat)) := by
-  unfold_raw [product, fold_cons, Nat.one_shiftLeft]
+  unfold_raw [product, foldWith_eq, fold_cons, Nat.one_shiftLeft]
   generalize fold (β := Nat) live _ _ = sum, row >>> start % 2 ^ layout.stride = chunk,
     frame.zero >>> start % 2 ^ layout.stride = blank
   split
+  · subst chunk; exact ⟨0, by simp⟩
+  split
   · refine ⟨blank - chunk, ?_⟩
-    split
-    · subst chunk; simp
-    · simp only [Int.natCast_add, Int.natCast_mul, Int.natCast_sub le, Int.natCast_sub ‹chunk ≤ blank›]; grind
+    simp only [Int.natCast_add, Int.natCast_mul, Int.natCast_sub le, Int.natCast_sub ‹chunk ≤ blank›]; grind
   · refine ⟨chunk - blank, ?_⟩
     simp only [Int.natCast_add, Int.natCast_mul, Int.natCast_sub (show blank ≤ chunk by omega)]; grind
 
@@ -113,6 +113,8 @@ structure Reading.Sums (reading : Reading) (frame : Frame) (matrix : Matrix) (we
   unused : ∀ i v, count ≤ v → s i v = 0
   /-- The live sources give them. -/
   multiplies : Multiplies frame matrix.height matrix.lanes reading.live s
+  /-- With no live source there are none. -/
+  blank : reading.live = [] → ∀ i v, s i v = 0
   /-- Or they are the weights themselves. -/
   direct : n ≤ frame.capacity → AreVariables frame n forms →
     ∀ i v, s i v = if v < n then ((weight i v : Int) - frame.offset) * frame.unit else 0
@@ -135,7 +137,8 @@ theorem Matrix.Tiled.read_sums {count : Nat} {ξ h : Nat → K} {forms : List Fo
   refine tiled.read_induction (P := fun n reading => ∃ s up down,
     reading.Sums frame matrix weight count ξ forms n (fun i => sum n fun j => W i j * h j) s up down) ?_ ?_ done
   · refine ⟨fun _ _ => 0, _, _, .zero, .zero, fun _ _ => Nat.zero_le _, fun _ _ _ => rfl,
-      fun _ => ⟨0, by simpa [product] using natCast_pack (w := frame.width) fun _ => 0⟩, fun _ _ _ _ => rfl, fun i _ => ?_⟩
+      fun _ => ⟨0, by simpa [product, foldWith_eq] using natCast_pack (w := frame.width) fun _ => 0⟩, fun _ _ _ => rfl,
+      fun _ _ _ _ => rfl, fun i _ => ?_⟩
     simp only [Frame.Spans, Frame.value_zero, sum_zero, total, Nat.zero_mul, Semiring.natCast_zero]
     clear close done; grind
   rintro t j hj form reading inside found ⟨s, up, down, sums⟩
@@ -153,13 +156,17 @@ theorem Matrix.Tiled.read_sums {count : Nat} {ξ h : Nat → K} {forms : List Fo
   generalize matrix.lanes * t + j = n at *
   refine ⟨_, _, _, (sums.ups.add ((plus form.up).add (minus form.down))).mono ?_ fun _ _ => rfl,
     (sums.downs.add ((plus form.down).add (minus form.up))).mono ?_ fun _ _ => rfl, fun i v => ?_, fun i v late => ?_,
-    multiplies, fun room variables i v => ?_, fun i hi => ?_⟩
+    multiplies, fun none i v => ?_, fun room variables i v => ?_, fun i hi => ?_⟩
   · rw [size, Nat.mul_add]; omega
   · rw [size, Nat.mul_add]; omega
   · refine Nat.le_trans (Int.natAbs_add_le ..) (Nat.succ_mul .. ▸ Nat.add_le_add (sums.small i v) ?_)
     rw [Int.natAbs_mul]
     exact Nat.mul_le_mul (by have := tiled.small i n; omega) (packs.coefficient_small v)
   · simp [sums.unused i v late, packs.coefficient_unused late]
+  · simp only [Reading.add, Bool.cond_eq_ite, Nat.beq_eq] at none
+    split at none
+    · simp [sums.blank none, ‹form.row = _›]
+    · cases none
   · rw [sums.direct (by omega) (fun j hj => variables j (by omega)), variables n (by omega) form found,
       Frame.coefficient_variable valid room]
     by_cases last : v = n

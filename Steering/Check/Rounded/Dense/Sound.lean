@@ -32,7 +32,7 @@ theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : N
       · obtain ⟨_, found, made⟩ := each i _ (List.getElem?_eq_getElem hi)
         simpa [hi, found] using made
       · simp [hi, length, packRow]
-    refine finish applied (Matrix.of_rounds made (fun i j => ?_) biases fun i hi j hj => ?_) <;>
+    refine finish applied (Matrix.of_rounds made frame.width_pos (fun i j => ?_) biases fun i hi j hj => ?_) <;>
       simp only [Digits.round, Nat.mul_one, Nat.add_zero, Nat.shiftRight_zero]
     · exact (packRow_rounds (K := K) (row i) j).1
     · rw [length] at hi
@@ -53,9 +53,9 @@ theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : N
     rw [sum_eq_single hi fun j _ other => by rw [if_neg other.symm, ofRat_zero, Semiring.zero_mul]]
     simpa [hi] using (sources i form read).times valid bounds (Scalar.of_rounds ..) small scaled
   · obtain ⟨digits, chosen, matrix, made, rfl⟩ := prepared
-    obtain rfl := (Digits.of_rounds (K := K) (digit := 0) chosen).1
-    have digit (i j) := (Digits.of_rounds (K := K) chosen).2 (lane_lt digits.bits (rows.getD i 0) j)
-    exact finish applied (Matrix.of_rounds made (fun i j => (digit i j).1) biases fun i _ j _ => by
+    obtain ⟨rfl, wide, -⟩ := Digits.of_rounds (K := K) (digit := 0) chosen
+    have digit (i j) := (Digits.of_rounds (K := K) chosen).2.2 (lane_lt digits.bits (rows.getD i 0) j)
+    exact finish applied (Matrix.of_rounds made wide (fun i j => (digit i j).1) biases fun i _ j _ => by
       simpa only [Weights.entry, lane_eq] using (digit i j).2)
 
 variable {block : Block} {tolerance : Option Tolerance} {layer : Layer}

@@ -51,7 +51,7 @@ def Digits.width (digits : Digits) (precision : Precision) : Nat :=
 
 /-- The rounded weights of `2 ^ depth` columns, as a function of the first one's number. -/
 @[inline] def Digits.sheets (digits : Digits) (precision : Precision) (height depth : Nat)
-    (rows : List (Group Nat)) (columns : List Nat) : List Nat := raw%
+    (rows : List Nat) (columns : List Nat) : List Nat := raw%
   let wide := digits.width precision
   let lanes := 2 ^ depth
   let unit := ones wide (lanes * height)
@@ -59,7 +59,7 @@ def Digits.width (digits : Digits) (precision : Precision) : Nat :=
   let down := bif wide == precision.width then []
     else widening precision.width wide ((lanes * height).log2 + 1) 1
   fold columns [] fun column rest =>
-    let sheet := stack (lanes * wide) (digits.bits * column) (1 <<< (digits.bits * lanes)) rows
+    let sheet := stack (lanes * wide) (digits.bits * lanes) rows (digits.bits * column)
     narrow down ((widen up sheet * digits.factor + unit * digits.addend) >>> digits.shift &&&
       unit * (1 <<< (precision.bits + 1) - 1)) :: rest
 
@@ -68,11 +68,11 @@ def Tile.of (precision : Precision) (layout : Layout) (columns sheet : Nat) : Ti
   let kept := layout.firsts * (1 <<< (precision.width * columns) - 1)
   let plus := positives precision.bits layout.zero sheet
   ⟨plus &&& kept, plus + layout.zero - sheet &&& kept,
-    fold (List.range columns) [] fun column rest => precision.width * column :: rest⟩
+    force columns fun columns => fold (List.range columns) [] fun column rest => precision.width * column :: rest⟩
 
 /-- The base-2 logarithm of the lanes in a row of a sheet. A product costs time for each lane in
 proportion to this length, and a fixed time for each sheet. -/
-def sheetDepth (height : Nat) : Nat := if height < 128 then 5 else 5
+def sheetDepth (height : Nat) : Nat := raw% bif height ≤ 16 then 6 else bif height ≤ 96 then 5 else 4
 
 /-- The size of a group of rows, about the square root of their number. -/
 def groupSize (height : Nat) : Nat := raw% 1 <<< (height.log2 / 2 + 1)
@@ -86,7 +86,7 @@ def Matrix.of (precision : Precision) (digits : Digits) (columns : Nat) (rows : 
   let layout := Layout.of precision height lanes
   let firsts := (List.range ((columns + lanes - 1) / lanes)).map fun tile => lanes * tile
   let tiles := List.zipWith (fun first => Tile.of precision layout (min lanes (columns - first))) firsts
-    (digits.sheets precision height depth (groups (groupSize height) rows) firsts)
+    (digits.sheets precision height depth rows firsts)
   bif height == bias.length && columns ≤ 1 <<< precision.headroom then
     some ⟨height, columns, lanes, tiles, fold tiles 0 fun tile sum => sum + tile.excess precision layout,
       groups (groupSize height) bias⟩

@@ -13,10 +13,10 @@ variable {precision : Precision} {digits : Digits} {rows : List Nat}
 /-- The rounded weight, raised by the offset, that a digit stands for. -/
 def Digits.round (digits : Digits) (digit : Nat) : Nat := (digit * digits.factor + digits.addend) >>> digits.shift
 
-theorem Digits.sheets_eq {cut : List (Group Nat)} (grouping : Grouping cut rows)
+theorem Digits.sheets_eq (some : 0 < digits.bits)
     (small : ∀ i j, digits.round (lane digits.bits (rows.getD i 0) j) < 2 * precision.offset)
     (depth : Nat) (columns : List Nat) :
-    digits.sheets precision rows.length depth cut columns = columns.map fun column =>
+    digits.sheets precision rows.length depth rows columns = columns.map fun column =>
       grid precision.width (2 ^ depth) rows.length fun i j =>
         digits.round (lane digits.bits (rows.getD i 0) (column + j)) := by
   unfold_raw [Digits.sheets, fold_eq_map, Nat.one_shiftLeft]
@@ -25,10 +25,10 @@ theorem Digits.sheets_eq {cut : List (Group Nat)} (grouping : Grouping cut rows)
   generalize digits.width precision = wide at room
   have positive := Nat.lt_of_lt_of_le precision.width_pos room.2.1
   refine List.map_congr_left fun column _ => ?_
-  have stacked : stack (2 ^ depth * wide) (digits.bits * column) (2 ^ (digits.bits * 2 ^ depth)) cut =
+  have stacked : stack (2 ^ depth * wide) (digits.bits * 2 ^ depth) rows (digits.bits * column) =
       spaced digits.bits wide (2 ^ depth) rows.length fun k =>
         lane digits.bits (rows.getD (k / 2 ^ depth) 0) (column + k % 2 ^ depth) := by
-    rw [stack_eq grouping]
+    rw [stack_eq _ (Nat.mul_pos some (Nat.two_pow_pos _))]
     exact pack_congr fun i _ => (run_eq_pack _).trans (pack_congr fun j hj => by simp only [cell_div hj, cell_mod hj])
   rw [stacked, (widen_narrow positive room.1 (fun _ => lane_lt ..) ..).1, ones_mul positive, ones_mul positive,
     pack_mul, pack_add, shift_and_mask_pack room.2.2 fun k _ => by
@@ -57,7 +57,7 @@ theorem Tile.of_eq {weight : Nat → Nat → Nat} (small : ∀ i j, weight i j <
     simp only [Layout.zero_of, grid_eq_pack]
     rw [pack_add, pack_sub fun _ _ => by omega]
     exact pack_congr fun _ _ => by omega
-  unfold_raw [Tile.of, Tile.number, plus, minus, Layout.firsts_of, Nat.one_shiftLeft, fold_eq_map,
+  unfold_raw [Tile.of, Tile.number, plus, minus, Layout.firsts_of, Nat.one_shiftLeft, fold_eq_map, force_eq,
     List.range_eq_range', Tile.mk.injEq, and_true]
   constructor <;>
     rw [grid_and_columns (Nat.mul_pos precision.width_pos positive) (Nat.min_le_left ..)
@@ -67,7 +67,7 @@ theorem Tile.of_eq {weight : Nat → Nat → Nat} (small : ∀ i j, weight i j <
 variable {K : Type} [Field K] [LE K]
 
 theorem Matrix.of_rounds {columns : Nat} {bias : List Bias} {matrix : Matrix} {W : Nat → Nat → K} {b : Nat → K}
-    (made : Matrix.of precision digits columns rows bias = some matrix)
+    (made : Matrix.of precision digits columns rows bias = some matrix) (wide : 0 < digits.bits)
     (small : ∀ i j, digits.round (lane digits.bits (rows.getD i 0) j) < 2 * precision.offset)
     (biases : ∀ i (item : Bias), bias[i]? = some item → item.Encloses precision (b i))
     (close : ∀ i < rows.length, ∀ j < columns, Within (W i j * (precision.unit : K) -
@@ -80,7 +80,7 @@ theorem Matrix.of_rounds {columns : Nat} {bias : List Bias} {matrix : Matrix} {W
     bias, ⟨Nat.two_pow_pos _, few, fun i j => by have := small i j; split <;> omega,
       fun i j late => if_neg (Nat.not_lt.mpr late), ?_, rfl⟩, grouping_groups .., length.symm, biases,
     fun i hi j hj => by simpa only [if_pos (show j < columns from hj)] using close i hi j hj⟩, length, rfl⟩
-  simp only [Digits.sheets_eq (grouping_groups ..) small, List.zipWith_map_left, List.zipWith_map_right,
+  simp only [Digits.sheets_eq wide small, List.zipWith_map_left, List.zipWith_map_right,
     List.zipWith_self, List.map_map, List.range_eq_range']
   exact List.map_congr_left fun t _ => Tile.of_eq small (Nat.two_pow_pos _) t
 
@@ -115,14 +115,14 @@ theorem rounding_error {n : Int} {unit den scale factor lost half : Nat} (positi
   · rw [← Nat.add_mul, Nat.mul_comm]; exact Nat.mul_le_mul_left _ (by omega)
 
 theorem Digits.of_rounds {bits denominator digit : Nat} (made : Digits.of precision bits denominator = some digits) :
-    digits.bits = bits ∧ (digit < 2 ^ bits → digits.round digit < 2 * precision.offset ∧
+    digits.bits = bits ∧ 0 < bits ∧ (digit < 2 ^ bits → digits.round digit < 2 * precision.offset ∧
       Within (ofRat (mkRat ((digit : Int) - (2 ^ (bits - 1) : Nat)) denominator) * (precision.unit : K) -
         ((digits.round digit : K) - (precision.offset : K))) 1) := by
   unfold_raw [Digits.of, Bool.and_eq_true, Option.ite_none_right_eq_some, Option.some.injEq, Nat.shiftLeft_eq,
     Nat.one_mul] at made
   generalize chosen : (if _ = 0 then denominator.log2 - precision.fraction else bits) = shift at made
   obtain ⟨⟨⟨some, nonzero⟩, room⟩, rfl⟩ := made
-  refine ⟨rfl, fun short => ?_⟩
+  refine ⟨rfl, some, fun short => ?_⟩
   have double : 2 ^ bits = 2 * 2 ^ (bits - 1) := by rw [← Nat.pow_succ']; congr; omega
   have positive := Nat.two_pow_pos shift
   have error := rounding_error (n := digit - (2 ^ (bits - 1) : Nat)) (half := 2 ^ (bits - 1)) positive
