@@ -67,7 +67,7 @@ def around_inputs(name: str) -> Iterator[dict[str, Any]]:
         shift = reflection(observed, center)
         steer = {"center": center.tolist(), "direction": shift.tolist(), "strength": 1}
         found = {m: steering.radius(problem, method=m, timeout=SECONDS, **steer) for m in METHODS}
-        row = {method: result.certified_radius for method, result in found.items()}
+        row: dict[str, Any] = {method: result.certified_radius for method, result in found.items()}
         row |= {"refuted": found["branch"].refuted_radius, "condition": found["branch"].condition}
         print(f"{name} {index + 1}/{len(centers)}: {row}", flush=True)
         cube = np.random.default_rng(index).uniform(-1, 1, (SAMPLES, center.size))
