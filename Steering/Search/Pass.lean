@@ -233,8 +233,11 @@ private def pushRelu (pass : Pass) (z : Form) (range : Range) (neuron : Nat) : P
     seconds := pass.ledger.seconds + below.seconds + above.seconds
     largest := max pass.ledger.largest (max below.steepness above.steepness / 2)
     multipliers := max pass.ledger.multipliers (max below.total above.total) } }
-  if upper ≤ 0 then pass.push {} { step with shape := .interval }
-  else if lower ≥ 0 then pass.push z step
+  -- Where the sign is settled by a hair, the checker's rounding opens it again.
+  let doubt (bound : Float) (proof : Proof) :=
+    if bound.abs < 1e-9 * pass.ledger.largest then z.noise + proof.noise else 0
+  if upper ≤ 0 then pass.push { noise := doubt upper above } { step with shape := .interval }
+  else if lower ≥ 0 then pass.push { z with noise := z.noise + doubt lower below } step
   else
     let slope := upper / (upper - lower)
     let own := height lower upper / 2 + slope * z.error

@@ -21,11 +21,12 @@ structure Draft where
   deriving Inhabited
 
 /-- The certificate. The ledger's bounds on rounding are estimates, so a short certificate is tried with
-the compiled checker, and gets more bits if it needs them. A long one would pay too much for that. -/
+the compiled checker, and gets more bits if it needs them. A long one would pay too much for that, unless
+it has required facts: their forms cancel, and then the estimates have nothing to spare. -/
 def Draft.finish (draft : Draft) : Rounded.Certificate :=
   let round (extra : Nat) :=
     quantise draft.boxes draft.ledger draft.circuit.cases.size (draft.ledger.precision draft.circuit extra)
-  if draft.ledger.seconds > 0.25 then round 0 else
+  if draft.ledger.seconds > 0.25 && !draft.circuit.gates.any (· matches .require ..) then round 0 else
   ([0, 8].findSome? fun extra => (some (round extra)).filter (Rounded.check draft.circuit.query)).getD (round 24)
 
 /-- The kernel's seconds for the matrices of a pass with this `Strategy.start`, roughly. -/
