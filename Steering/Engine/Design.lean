@@ -148,7 +148,7 @@ to work, and above `known`. Each try may take `seconds`, and the first is on `co
 fails may show lesser controls that work, and those are returned. -/
 private def raise (least : FloatArray) (known : Rat) (seconds : Float) (count : Nat) : IO FloatArray := do
   let mut (least, inputs) := (least, ← designer.worstInputs least count)
-  let mut shares := [0.997, 0.98, 0.93, 0.8, 0.6, 0.3, 0.1]
+  let mut shares := [0.997, 0.98, 0.93, 0.8, 0.6, 0.45, 0.3, 0.1]
   for _ in [0:12] do
     let share :: lower := shares | break
     let norm := Decimal.roundDown (exactly (share * largest least)) 4

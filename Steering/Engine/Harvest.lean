@@ -28,9 +28,9 @@ def checkSeconds (queries : List Query) (certificates : List Certificate) : Floa
 
 namespace Harvest
 
-/-- Nothing is settled yet. -/
+/-- Nothing is settled yet. Every claim kept has to be reported too, so the kernel's time is overestimated. -/
 def new (settings : Settings) (arithmetic : Arithmetic) : BaseIO Harvest :=
-  return { settings, arithmetic, kept := ← IO.mkRef #[] }
+  return { settings := { settings with caution := 1.5 }, arithmetic, kept := ← IO.mkRef #[] }
 
 variable (harvest : Harvest)
 

@@ -10,11 +10,13 @@ open Tactic Search
 private structure Mapper extends Harvest where
   problem : Problem
   axis : Axis
-  /-- A stretch no longer than this is not cut further. -/
-  finest : Rat
+  range : Interval
 
 namespace Mapper
 variable (mapper : Mapper)
+
+/-- Is the stretch long enough to be cut, or to be tried as a remainder? -/
+private def long (stretch : Interval) : Bool := mapper.range.upper - mapper.range.lower < 32 * (stretch.upper - stretch.lower)
 
 private def at? (range : Interval) : Option Problem := mapper.problem.withStrengths 0 range
 
@@ -32,26 +34,29 @@ private def refuteAt (strength : Rat) : IO Unit := do
 is dearest at the ends, where the claim is about to fail, so those are given up first. -/
 private def settle (before : Certificate) (seconds : Float) (stretch : Interval) : IO (List Interval) := do
   let (⟨low, high⟩, axis) := (stretch, mapper.axis)
-  let trimmed := [(1 / 100 : Rat), 1 / 10].map fun share =>
-    (⟨max low (axis.snap (low + share * (high - low))), min high (axis.snap (high - share * (high - low)))⟩ : Interval)
-  for range in (stretch :: trimmed).eraseDups do
+  let trim (share : Rat) (spared : List Rat) : Interval :=
+    let inward (place other : Rat) :=
+      if spared.contains place then place else max low (min high (axis.snap (place + share * (other - place))))
+    ⟨inward low high, inward high low⟩
+  for range in [stretch, trim (1 / 100) [mapper.range.lower, mapper.range.upper], trim (1 / 10) []].eraseDups do
     let some problem := mapper.at? range | continue
     match ← mapper.prove (.strengths 0 range) problem before seconds with
-    | none => return [⟨low, range.lower⟩, ⟨range.upper, high⟩].filter fun rest => mapper.finest < rest.upper - rest.lower
+    | none => return [⟨low, range.lower⟩, ⟨range.upper, high⟩].filter mapper.long
     | some (query, .refuted { case, point }) =>
-      let strength := point[problem.network.inputs]!
       axis.tuner.watch axis.region (goalOf problem query case) (approximateAll point)
+      let exact := point[problem.network.inputs]!
+      let short := max low (min high (axis.snap exact))
+      let strength := if ← axis.works short then exact else short
       let ends (place : Rat) := if place == strength then pure [] else return [(place, ← axis.works place)]
       let outline ← axis.outline ((← ends low) ++ (strength, false) :: (← ends high))
-      for edge in outline.edges do mapper.refuteAt edge
       -- The prover's witness may be one that attacks cannot find again.
-      if outline.edges.all (· != strength) || (← axis.works strength) then
-        if let some single := mapper.at? ⟨strength, strength⟩ then
-          discard (mapper.refute (.strengths 0 ⟨strength, strength⟩) single (query + 1) { case, point })
+      if let (some single, true) := (mapper.at? ⟨exact, exact⟩, ← axis.works strength) then
+        discard (mapper.refute (.strengths 0 ⟨exact, exact⟩) single (query + 1) { case, point })
+      for edge in if outline.edges.isEmpty then #[strength] else outline.edges do mapper.refuteAt edge
       return outline.stretches.toList
     | some _ => if (← mapper.left) ≤ 0 then return []
   let middle := axis.snap ((low + high) / 2)
-  return if mapper.finest < high - low && low < middle && middle < high then [⟨low, middle⟩, ⟨middle, high⟩] else []
+  return if mapper.long stretch && low < middle && middle < high then [⟨low, middle⟩, ⟨middle, high⟩] else []
 
 end Mapper
 
@@ -68,7 +73,7 @@ def mapStrengths (problem : Problem) (arithmetic : Arithmetic) (range : Interval
   let length := range.upper - range.lower
   let axis : Axis := { tuner := ← Tuner.new goals problem.network.inputs 1 0 settings.deadline
                        region := goals[0]!.circuit.region, unit := if length == 0 then 1 else powerOfTen (length / 1000) }
-  let mapper : Mapper := { harvest with problem, axis, finest := length / 32 }
+  let mapper : Mapper := { harvest with problem, axis, range }
   let outline ← axis.survey range
   for edge in outline.edges do mapper.refuteAt edge
   if let .ok before := before then
@@ -80,7 +85,10 @@ def mapStrengths (problem : Problem) (arithmetic : Arithmetic) (range : Interval
       let first := (← harvest.entries).all (·.2.reason matches .fails ..)
       let seconds := max (1 + 4 * spent) (min (if first then 4 else 0) ((← harvest.left) / 12))
       stretches := (← mapper.settle before seconds stretch) ++ rest
-  for strength in outline.failures do mapper.refuteAt strength
+  -- The samples far from any edge say least, and may at most double the kernel's work.
+  let owed ← harvest.owed
+  for strength in outline.failures do
+    if (← harvest.owed) < 2 * owed + 2 then mapper.refuteAt strength
   harvest.entries
 
 end Steering.Engine
