@@ -34,7 +34,10 @@ def Session.findings? (session : Session) (entries : List Entry) : Option (List 
   let findings ← entries.zipIdx.mapM fun ((variant, evidence), i) => do
     let claim ← session.claim? variant
     let subject := match claim with | .unsat _ => "property" | .holds _ => "bound" | _ => "problem"
-    guard !(claim matches .unsteerable .. && evidence.reason matches .fails ..)
+    if let .fails query .. := evidence.reason then
+      -- A result says that all of these strengths fail, as they do if a condition before steering does.
+      if let .strengths _ range := variant then guard (range.lower == range.upper || query == 0)
+      guard !(claim matches .unsteerable ..)
     return { variant, claim, evidence, subject := if entries.length == 1 then subject else s!"{subject}{i + 1}" : Finding }
   return findings.mapIdx fun i finding =>
     if findings.countP (·.kind == finding.kind) == 1 then finding else { finding with suffix := toString (i + 1) }

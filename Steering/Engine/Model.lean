@@ -8,7 +8,7 @@ namespace Steering.Engine
 open Tactic
 
 /-- The most weights that a network may have. -/
-def maxWeights : Nat := 20000000
+def maxWeights : Nat := 30000000
 
 /-- The most bits that all the packed weights of one matrix may take. -/
 def maxBits : Nat := 2 ^ 32

@@ -102,8 +102,8 @@ def claim? (variant : Variant) : Option Claim :=
   | .radius, .radius radius, .selective problem arithmetic => do
     guard (0 ≤ radius)
     return .selective (← problem.with? (box := (session.region.resize radius).box)) arithmetic
-  | .strengths, .strengths steer range, .selective problem arithmetic =>
-    return .selective (← problem.withStrengths steer range) arithmetic
+  | .strengths, .strengths 0 range, .selective problem arithmetic =>
+    return .selective (← problem.withStrengths 0 range) arithmetic
   | .design, .shift shift, .selective problem arithmetic => return .selective (← problem.withShift shift) arithmetic
   | .design, .impossible norm, .selective problem _ =>
     -- The claim ignores the direction, which the folder's problem may have taken from the design.
