@@ -65,7 +65,8 @@ private def radius (settings : Settings) : EngineM Found := do
     let some claim := session.claim? (.radius radius) | return none
     return (← claim.confirm (.fails query case point) settings).map (Variant.radius radius, ·)
   let certified ← match bracket.certified, settings.oneRegion with
-    | some (radius, certificates), false => pure [(.radius radius, ⟨.holds [], certificates.map .rounded⟩)]
+    | some best, false => pure <| (bracket.fallback.toList ++ [best]).map fun (radius, certificates) =>
+      (.radius radius, ⟨.holds [], certificates.map .rounded⟩)
     | none, false => session.bisect settings 0
     | certified, true => session.regionRadius settings ((bracket.refuted.map (·.1) <|> certified.map (·.1)).getD session.region.radius)
   return (refuted ++ certified, because "no radius was proved or refuted in the time")
@@ -84,11 +85,13 @@ def run : EngineM Fields := do
   session.lap "search"
   let some findings := session.findings? entries | throw (.fault "the search gave a malformed claim")
   let proved ← session.prove findings .fault
-  -- The names depend on how many findings there are, and the kernel may not have reached them all.
-  let kept := (session.findings? (entries.take proved.findings.length)).getD []
+  let reached := entries.take proved.findings.length
+  let (holding, failing) := reached.partition (·.2.reason matches .holds _)
+  -- Of the radii proved, the last is the largest. Names depend on how many findings are kept.
+  let kept := (session.findings? (if session.command == .radius then failing ++ holding.getLast?.toList else reached)).getD []
   let written ← (session.job.get "out").orElse [] fun out => do
     if kept.isEmpty then return [] else session.write kept (← out.text)
-  return written ++ (← session.report { proved with findings := kept } (if kept.length < entries.length then late else doubt))
+  return written ++ (← session.report { proved with findings := kept } (if reached.length < entries.length then late else doubt))
 
 end Session
 

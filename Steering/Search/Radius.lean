@@ -13,6 +13,8 @@ namespace Steering.Search
 structure Bracket where
   /-- A radius, with a certificate for each of its queries. -/
   certified : Option (Rat × List Rounded.Certificate) := none
+  /-- A smaller one that is cheap to check, if a slow machine might not finish `certified` in time. -/
+  fallback : Option (Rat × List Rounded.Certificate) := none
   /-- A radius, with the position of a query and a witness for it. -/
   refuted : Option (Rat × Nat × Witness) := none
   deriving Inhabited
@@ -32,6 +34,8 @@ private structure Climb where
   options : Options
   decoded : Decoded := []
   proved : Option (Rat × List Draft) := none
+  /-- What the cheapest bounds proved. -/
+  footing : Option (Rat × List Draft) := none
   refuted : Option (Rat × Nat × Witness) := none
   /-- The least radius that the method cannot prove, however long it runs. -/
   ceiling : Float := infinity
@@ -139,7 +143,7 @@ private def rise (limit : Rat) : ClimbM Unit := do
   let total ← remaining
   let mut cost ← footing (min (approximate limit) (← get).high)
   -- A proof that the kernel cannot finish would lose the lower end, and a little more time gains little.
-  modify fun climb => { climb with options.caution := 2 * climb.options.caution }
+  modify fun climb => { climb with options.caution := 2 * climb.options.caution, footing := climb.proved }
   -- What the first guess, the top itself, may cost. Most small networks need no other.
   let cheap := 2 * cost + min 4 (total / 20)
   let mut step := infinity
@@ -167,12 +171,15 @@ private def rise (limit : Rat) : ClimbM Unit := do
 /-- Brackets the largest radius, beginning at `start`. `options.checkBy` is when the kernel should have
 checked both ends. -/
 def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {}) : IO Bracket := do
-  let search : ClimbM Unit := do
-    if ← attackAt 0 then return
-    rise (← ascend (if start > 0 then start else 1 / 100))
-    if (← get).proved.isNone then discard (proveAt 0 infinity)
-  let ((), climb) ← search.run { queries, options }
-  return { refuted := climb.refuted
-           certified := climb.proved.map fun (radius, drafts) => (radius, drafts.map (·.finish)) }
+  let search : ClimbM Float := do
+    unless ← attackAt 0 do
+      rise (← ascend (if start > 0 then start else 1 / 100))
+      if (← get).proved.isNone then discard (proveAt 0 infinity)
+    remaining
+  let (left, climb) ← search.run { queries, options }
+  let cost (proof : Option (Rat × List Draft)) := (proof.map (checkTime options ·.2)).getD 0
+  let finish (proof : Option (Rat × List Draft)) := proof.map fun (radius, drafts) => (radius, drafts.map (·.finish))
+  let risky := left < 8 * cost climb.proved && 2 * cost climb.footing < cost climb.proved
+  return { refuted := climb.refuted, certified := finish climb.proved, fallback := if risky then finish climb.footing else none }
 
 end Steering.Search
