@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -52,15 +52,18 @@ def rates_table(name: str) -> str:
 
 
 def shares(name: str, method: str) -> list[float]:
-    """The certified radius as a share of the refuted one, wherever that is positive."""
+    """The certified radius as a share of the refuted one, wherever that is positive; rounded down."""
     rows = [row for row in read(name, "radii") if number(row["refuted"]) > 0]
-    return [number(row[method] or "0") / number(row["refuted"]) for row in rows]
+    return [1000 * number(row[method] or "0") // number(row["refuted"]) / 1000 for row in rows]
 
 
 def radii_table() -> str:
     body = [
         [name, str(len(shares(name, "branch")))]
-        + [f"{median(s):.3f} ({min(s):.3f})" for s in (shares(name, method) for method in METHODS)]
+        + [
+            f"{median_low(s):.3f} ({min(s):.3f})"
+            for s in (shares(name, method) for method in METHODS)
+        ]
         for name in NETWORKS
     ]
     return tabular("lrrrrr", [["network", "inputs", *METHODS.values()]], body)
@@ -107,7 +110,7 @@ def numbers() -> dict[str, str]:
         "studyPassed": str(passed),
         "studyMissed": str(missed("trained", 1000)),
         "studyContradicted": str(sum(np.isfinite(found["certified"]).sum() for found in boxes)),
-        **{f"study{m.title()}": f"{100 * median(shares('trained', m)):.1f}" for m in METHODS},
+        **{f"study{m.title()}": f"{100 * median_low(shares('trained', m)):.1f}" for m in METHODS},
     }
 
 
