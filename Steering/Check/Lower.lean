@@ -16,5 +16,6 @@ import Steering.Check.Lower.Sound.Shift
 | `Bound.Holds` | `bound.queries` | `Bound.holds_of_impossible` |
 | `BrokenBy` | `bound.refutation` | `Bound.broken_of_impossible` |
 
-The definitions under `Lower/` are what the kernel runs, and `Lower/Sound/` has the proofs.
+The definitions under `Lower/` are what the kernel runs, and `Lower/Sound/` has the proofs. A stored
+certificate has a step for each neuron of each node, so the nodes and their order are part of its format.
 -/

@@ -97,6 +97,8 @@ class _Reader:
                 f"float32's error bound does not cover a model that runs in {self.model.precision}"
             )
             raise self.error("arithmetic", cause)
+        if problem.arithmetic == "float32" and self.model.precision != "float32":
+            self.note("float32's error bound takes the weights as stored, not converted to float32")
         for name in ("steer", "guard"):
             if getattr(problem, name) == []:
                 raise self.error(name, "needs at least one entry")

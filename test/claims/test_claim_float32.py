@@ -44,6 +44,7 @@ def test_a_claim_with_room_is_certified_for_every_execution(problem):
     result = steering.certify(problem(arithmetic="float32", guard={"max_drift": 0.2501}))
     assert result.verdict == "certified"
     assert "float32" in result.theorems[0].statement
+    assert any("weights as stored" in note for note in result.assumptions["notes"])
 
 
 def test_a_claim_that_is_true_exactly_and_false_in_onnxruntime(problem, tmp_path):

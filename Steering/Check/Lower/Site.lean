@@ -32,13 +32,14 @@ def Tape.amount (tape : Tape) (arithmetic : Arithmetic) (site : Site) (strength 
   | .ablate => tape.projection arithmetic site.direction 0 strength
   | .clamp => tape.projection arithmetic site.direction site.weight strength
 
-/-- Steers the vector in focus, with the strength in the node `strength`. -/
+/-- Steers the vector in focus, with the strength in the node `strength`. The direction's term comes
+first, since the checker adds the bias to a leading matrix at no cost. -/
 def Tape.site (tape : Tape) (arithmetic : Arithmetic) (site : Site) (strength : Nat) : Tape :=
   let width := site.direction.length
   let amount := tape.amount arithmetic site strength
   amount.push <| .block (tolerance := tolerance arithmetic 3)
-    ⟨[⟨tape.focus, .diagonal (List.replicate width site.edit.keep)⟩,
-      ⟨amount.focus, .dense (site.direction.map ([·]))⟩], List.replicate width 0, false⟩
+    ⟨[⟨amount.focus, .dense (site.direction.map ([·]))⟩,
+      ⟨tape.focus, .diagonal (List.replicate width site.edit.keep)⟩], List.replicate width 0, false⟩
 
 /-- Applies the sites of value `k` to the vector in focus, where strength `n` is node `n + 1`. -/
 def steer (arithmetic : Arithmetic) (steers : List Steer) (k : Nat) (tape : Tape) : Tape :=

@@ -95,6 +95,7 @@ theorem site (shows : tape.Shows x P (entries h)) (given : âˆ€ value, P value â†
     simp [Weights.entry, lt]
   simp only [total, List.map, sum_diagonal zero lt, one, sum_succ, sum_zero, entry, p.1.2, p.2, entries,
     getD_replicate_zero, ofRat_zero, zero, Semiring.add_zero, AddCommMonoid.zero_add]
+  exact AddCommMonoid.add_left_comm ..
 
 end Tape.Knows
 
