@@ -18,22 +18,6 @@ def draftBits : Nat := 56
 def draft (x : Float) : Nat :=
   if x < 128 then (x * 72057594037927936).toUInt64.toNat else (toFixed draftBits x).toNat
 
-namespace Price
-
-/-- The kernel's seconds for one neuron of a pass. -/
-def neuron : Float := 2e-4
-
-/-- For one weight and one variable of a pass. -/
-def product : Float := 3e-8
-
-/-- For a combination, before its multipliers. -/
-def combination : Float := 3e-4
-
-/-- For each multiplier. -/
-def multiplier : Float := 1.5e-5
-
-end Price
-
 /-- What a part of a certificate needs. -/
 structure Ledger where
   /-- The kernel's estimated time. -/

@@ -77,7 +77,8 @@ instance quotedRoundedStage : Quoted Rounded.Stage where
   type := app ``Rounded.Stage
   quote
     | .input index offset width => app ``Rounded.Stage.input #[quote index, quote offset, quote width]
-    | .block index layer rectified => app ``Rounded.Stage.block #[quote index, quote layer, quote rectified]
+    | .block index first layer rectified =>
+      app ``Rounded.Stage.block #[quote index, quote first, quote layer, quote rectified]
     | .require source width => app ``Rounded.Stage.require #[quote source, quote width]
 
 instance : Quoted Form :=

@@ -6,7 +6,7 @@ import Steering.Tactic.Streamline
 namespace Steering.Tactic.Streamline
 open Rounded
 
-streamline Steering.check_sound Rounds.cons impossible_of_excludes
+streamline Steering.check_sound Rounds.cons Rounds.band impossible_of_excludes
 
 streamline Program.Reaches.start Program.Reaches.advance
 

@@ -1,4 +1,4 @@
-import Steering.Check.Query
+import Steering.Check.Rounded.Band
 import Steering.Check.Rounded.Dense.Layer
 import Steering.Check.Rounded.Neuron
 
@@ -11,8 +11,8 @@ open Packed
 inductive Stage where
   /-- Node `index` is `width` coordinates of the point, from `offset` on. -/
   | input (index offset width : Nat)
-  /-- Node `index` is a block. -/
-  | block (index : Nat) (layer : Layer) (rectified : Bool)
+  /-- The neurons of node `index` from number `first` on are those of a block. -/
+  | block (index first : Nat) (layer : Layer) (rectified : Bool)
   /-- The first `width` neurons of node `source` are not negative. -/
   | require (source width : Nat)
 
@@ -20,8 +20,14 @@ inductive Stage where
 def Stage.prepare (precision : Precision) (index : Nat) : Node → Option Stage
   | .input offset width => some (.input index offset width)
   | .block inner tolerance =>
-    (Layer.prepare precision inner tolerance).map fun layer => .block index layer inner.rectified
+    (Layer.prepare precision inner tolerance).map fun layer => .block index 0 layer inner.rectified
   | .require source width => some (.require source width)
+
+/-- Rounds up to `height` neurons of node number `index`, from `first` on, in tiles of `2 ^ depth` lanes. -/
+def Stage.band (precision : Precision) (index first height depth : Nat) : Node → Option Stage
+  | .block inner tolerance => (inner.band first height).bind fun part =>
+    (Layer.prepare precision part tolerance depth).map fun layer => .block index first layer part.rectified
+  | _ => none
 
 /-- The range of one coordinate `x` in fixed point. Both ends are raised by the offset. -/
 structure Range where
@@ -57,19 +63,22 @@ def State.only (state : State) (live : List Nat) : State :=
 namespace Frame
 variable (frame : Frame)
 
-/-- Adds node `index`, given the forms of its sums. -/
-def addNode (state : State) (index : Nat) (rectified : Bool) (sums : List Form) (steps : List Step) :
+/-- Adds node `index`, given the forms of the neurons that are `done` and of the sums of those after them. -/
+def addNode (state : State) (index : Nat) (rectified : Bool) (done sums : List Form) (steps : List Step) :
     State :=
-  (frame.advanceAll state.facts rectified sums steps ⟨state.count, state.facts, state.kinks, []⟩).casesOn
+  (frame.advanceAll state.facts rectified sums steps ⟨state.count, state.facts, state.kinks, reversed done⟩).casesOn
     fun count facts kinks forms => ⟨count, facts, kinks, (index, reversed forms) :: state.nodes⟩
 
 /-- Runs one node. -/
 def runStage (box : List Range) (state : State) (steps : List Step) : Stage → Option State
-  | .input index offset width => some <| frame.addNode state index false
+  | .input index offset width => some <| frame.addNode state index false []
       (fold ((box.drop offset).take width) [] fun range rest => frame.interval range.high range.low :: rest)
       steps
-  | .block index layer rectified =>
-    (layer.apply frame state.count state.node).map (frame.addNode state index rectified · steps)
+  | .block index first layer rectified =>
+    let done := (state.node index).take first
+    bif done.length.beq first then
+      (layer.apply frame state.count state.node).map (frame.addNode state index rectified done · steps)
+    else none
   | .require source width =>
     some { state with
       facts := ((state.node source).take width).foldl (fun facts h => facts.push (frame.above h)) state.facts }

@@ -15,9 +15,36 @@ variable {K : Type} [Field K] [LE K]
 def Inside (precision : Precision) (box : List Range) (x : Nat → K) : Prop :=
   ∀ i range, box[i]? = some range → precision.AtMost (x i) range.high ∧ precision.AtMost (-x i) range.low
 
-/-- The stage is the rounding of a node that holds at `x`. -/
-def Stage.Holds (precision : Precision) (x : Nat → K) (value : Nat → Nat → K) (stage : Stage) : Prop :=
-  ∃ index node, Stage.prepare precision index node = some stage ∧ node.Holds x value (value index)
+/-- The stage is the rounding of neurons that hold at `x`. -/
+def Stage.Holds (precision : Precision) (x : Nat → K) (value : Nat → Nat → K) : Stage → Prop
+  | .input index offset width => (Node.input offset width).Holds x value (value index)
+  | .block index first layer rectified => ∃ inner tolerance depth,
+    Layer.prepare precision inner tolerance depth = some layer ∧ inner.rectified = rectified ∧
+      (Node.block inner tolerance).Holds x value fun i => value index (first + i)
+  | .require source width => ∀ i < width, 0 ≤ value source i
+
+section
+variable {precision : Precision} {x : Nat → K} {value : Nat → Nat → K} {index : Nat} {node : Node} {stage : Stage}
+
+theorem Stage.prepare_holds (prepared : Stage.prepare precision index node = some stage)
+    (holds : node.Holds x value (value index)) : stage.Holds precision x value := by
+  cases node with
+  | block inner tolerance =>
+    obtain ⟨layer, rounded, rfl⟩ := Option.map_eq_some_iff.mp prepared
+    exact ⟨inner, tolerance, _, rounded, rfl, by simpa only [Nat.zero_add] using holds⟩
+  | _ => cases prepared; exact holds
+
+theorem Stage.band_holds {first height depth : Nat}
+    (prepared : Stage.band precision index first height depth node = some stage)
+    (holds : node.Holds x value (value index)) : stage.Holds precision x value := by
+  cases node with
+  | block inner tolerance =>
+    obtain ⟨part, cut, made⟩ := Option.bind_eq_some_iff.mp prepared
+    obtain ⟨layer, rounded, rfl⟩ := Option.map_eq_some_iff.mp made
+    exact ⟨part, tolerance, depth, rounded, rfl, Block.band_holds cut holds⟩
+  | _ => cases prepared
+
+end
 
 namespace Frame
 
@@ -55,14 +82,16 @@ theorem describes_start : frame.Describes (fun _ => (0 : K)) .start value :=
 
 open Classical in
 theorem Describes.addNode (valid : frame.valid = true) (describes : frame.Describes ξ state value)
-    {index : Nat} {rectified : Bool} {sums : List Form} (steps : List Step)
+    {index : Nat} {rectified : Bool} {done sums : List Form} (steps : List Step)
+    (earlier : frame.EnclosesAll state.count ξ done (value index))
     (encloses : ∀ i form, sums[i]? = some form → ∃ z, frame.Encloses state.count ξ form z ∧
-      value index i = if rectified then relu z else z) :
-    ∃ ξ', frame.Describes ξ' (frame.addNode state index rectified sums steps) value := by
-  obtain ⟨ξ', agree, le, relaxes⟩ := Relaxes.advanceAll (state := ⟨state.count, state.facts, state.kinks, []⟩)
+      value index (done.length + i) = if rectified then relu z else z) :
+    ∃ ξ', frame.Describes ξ' (frame.addNode state index rectified done sums steps) value := by
+  obtain ⟨ξ', agree, le, relaxes⟩ := Relaxes.advanceAll
+    (state := ⟨state.count, state.facts, state.kinks, reversed done⟩)
     (h := value index) (rectified := rectified) (sums := sums) valid
-    ⟨describes.knows, fun _ _ found => nomatch found⟩ describes.knows.hold
-    (by simpa only [List.length_nil, Nat.zero_add] using encloses) steps
+    ⟨describes.knows, by simpa only [reversed_eq, List.reverse_reverse] using earlier⟩ describes.knows.hold
+    (by simpa only [reversed_eq, List.length_reverse] using encloses) steps
   exact ⟨ξ', relaxes.knows, List.forall_mem_cons.mpr
     ⟨reversed_eq _ ▸ relaxes.encloses, fun entry mem => (describes.encloses entry mem).mono le agree⟩⟩
 
@@ -77,24 +106,26 @@ theorem Describes.runStage (valid : frame.valid = true) (describes : frame.Descr
     (inside : Inside frame.toPrecision box x) {stage : Stage} (holds : stage.Holds frame.toPrecision x value)
     {steps : List Step} (ran : frame.runStage box state steps stage = some next) :
     ∃ ξ', frame.Describes ξ' next value := by
-  obtain ⟨index, node, prepared, holds⟩ := holds
-  cases node with
-  | input offset width =>
-    cases prepared; cases ran
-    refine describes.addNode valid steps fun i form found => ⟨_, ?_, rfl⟩
+  cases stage with
+  | input index offset width =>
+    cases ran
+    refine describes.addNode valid steps (fun _ _ found => nomatch found) fun i form found => ⟨_, ?_, rfl⟩
     rw [fold_eq_foldCompiled, foldCompiled, List.foldr_cons_eq_append, List.append_nil, List.getElem?_map,
       Option.map_eq_some_iff] at found
     obtain ⟨range, found, rfl⟩ := found
     rw [List.getElem?_take, Option.ite_none_right_eq_some, List.getElem?_drop] at found
-    rw [holds i found.1]
+    rw [List.length_nil, Nat.zero_add, holds i found.1]
     exact interval_encloses (inside _ _ found.2).1 (inside _ _ found.2).2
-  | block inner tolerance =>
-    obtain ⟨layer, rounded, rfl⟩ := Option.map_eq_some_iff.mp prepared
-    clear prepared
-    obtain ⟨sums, applied, rfl⟩ := Option.map_eq_some_iff.mp ran
+  | block index first layer rectified =>
+    obtain ⟨inner, tolerance, depth, rounded, rfl, holds⟩ := holds
+    simp only [Frame.runStage, Bool.cond_eq_ite, Option.ite_none_right_eq_some, Nat.beq_eq,
+      Option.map_eq_some_iff] at ran
+    obtain ⟨length, sums, applied, rfl⟩ := ran
     obtain ⟨short, sound⟩ := Layer.apply_sound (value := value) valid describes.knows.bounds
       describes.knows.few rounded applied describes.node
-    refine describes.addNode valid steps fun i form found => ?_
+    refine describes.addNode valid steps (fun i form found => describes.node index i form
+      (Option.ite_none_right_eq_some.mp (List.getElem?_take ▸ found)).2) fun i form found => ?_
+    rw [length]
     have neuron : i < inner.width := Nat.lt_of_lt_of_le (List.getElem?_eq_some_iff.mp found).1 short
     cases tolerance with
     | none => exact ⟨_, sound i form found _ rfl, holds i neuron⟩
@@ -102,7 +133,7 @@ theorem Describes.runStage (valid : frame.valid = true) (describes : frame.Descr
       obtain ⟨z, admits, own⟩ := holds i neuron
       exact ⟨z, sound i form found z admits, own⟩
   | require source width =>
-    cases prepared; cases ran
+    cases ran
     have knows := describes.knows
     refine ⟨ξ, ⟨knows.few, knows.bounds, fun ξ' agree => ?_, knows.bends⟩, describes.encloses⟩
     refine (knows.hold ξ' agree).pushAll fun form mem => ?_

@@ -156,22 +156,28 @@ theorem Excludes.of_covers (boxes : Boxes) (passes : program.covers boxes box = 
 
 end Program
 
-/-- The rounding of the query's node number `index`. -/
-def Stage.of (query : Query) (precision : Precision) (index : Nat) : Option Stage :=
-  query.nodes[index]?.bind (Stage.prepare precision index)
-
-/-- Each stage is the rounding of one of the query's nodes. -/
+/-- Each stage holds on every run of the query. -/
 def Rounds (query : Query) (precision : Precision) (stages : List Stage) : Prop :=
-  ∀ stage ∈ stages, ∃ index, Stage.of query precision index = some stage
+  ∀ (K : Type) [Field K] [LE K] (x : Nat → K) value, query.Run x value →
+    ∀ stage ∈ stages, stage.Holds precision x value
 
 variable (query : Query) (precision : Precision)
 
-theorem Rounds.nil : Rounds query precision [] := fun _ mem => nomatch mem
+theorem Rounds.nil : Rounds query precision [] := fun _ _ _ _ _ _ _ mem => nomatch mem
 
 theorem Rounds.cons (index : Nat) (stage : Stage) (stages : List Stage)
-    (prepared : Stage.of query precision index = some stage)
-    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) :=
-  List.forall_mem_cons.mpr ⟨⟨index, prepared⟩, rest⟩
+    (prepared : query.nodes[index]?.bind (Stage.prepare precision index) = some stage)
+    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) := fun K _ _ x value run => by
+  obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
+  obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
+  exact List.forall_mem_cons.mpr ⟨Stage.prepare_holds prepared (run.nodes index within), rest K x value run⟩
+
+theorem Rounds.band (index first height depth : Nat) (stage : Stage) (stages : List Stage)
+    (prepared : query.nodes[index]?.bind (Stage.band precision index first height depth) = some stage)
+    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) := fun K _ _ x value run => by
+  obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
+  obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
+  exact List.forall_mem_cons.mpr ⟨Stage.band_holds prepared (run.nodes index within), rest K x value run⟩
 
 theorem Rounds.of_prepareAll {nodes : List Node} {index : Nat} {stages : List Stage}
     (later : query.nodes.drop index = nodes) (prepared : prepareAll precision nodes index = some stages) :
@@ -181,19 +187,13 @@ theorem Rounds.of_prepareAll {nodes : List Node} {index : Nat} {stages : List St
   | cons node nodes ih =>
     simp only [prepareAll, Option.bind_eq_some_iff, Option.map_eq_some_iff] at prepared
     obtain ⟨stage, first, stages, rest, rfl⟩ := prepared
-    exact .cons query precision index stage stages (by rwa [Stage.of, ← List.head?_drop, later])
+    exact .cons query precision index stage stages (by rwa [← List.head?_drop, later])
       (ih (by rw [← List.tail_drop, later]; rfl) rest)
 
 theorem impossible_of_excludes (program : Program) (rounds : Rounds query program.precision program.stages)
     (last : program.last = query.nodes.length - 1)
     (excludes : program.Excludes (roundBox program.precision query.box) query.cases) : query.Impossible :=
-  fun K _ _ _ _ _ _ x value run => last ▸ excludes K x value
-    (fun stage mem => by
-      obtain ⟨index, prepared⟩ := rounds stage mem
-      obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
-      obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
-      exact ⟨index, _, prepared, run.nodes index within⟩)
-    (inside_roundBox run.inside)
+  fun K _ _ _ _ _ _ x value run => last ▸ excludes K x value (rounds K x value run) (inside_roundBox run.inside)
 
 /-- A query with a certificate that passes is infeasible over every ordered field. -/
 theorem check_sound {query : Query} {certificate : Certificate} (passes : check query certificate = true) :

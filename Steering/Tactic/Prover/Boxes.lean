@@ -1,4 +1,5 @@
 import Steering.Tactic.Prover.Branches
+import Steering.Tactic.Prover.Stages
 
 /-! # A tree of boxes as many theorems -/
 
@@ -7,7 +8,7 @@ open Lean Rounded Search
 
 /-- The seconds of a pass that one theorem may take. It is more than `budget`, since to cut a pass,
 compiled code must run it first. -/
-def passBudget : Float := 1
+def passBudget : Float := 0.5
 
 /-- Is the tree best left to one evaluation? -/
 def fitsOneTheorem (nodes : List Node) : Boxes → Bool
@@ -21,7 +22,12 @@ private def sources : Node → List Nat
   | .block inner _ => inner.terms.map (·.source)
   | .require source _ => [source]
 
-variable (nodes : List Node) (program : Known Program) (box : Known (List Rounded.Range))
+/-- The tree with steps for each band. -/
+private def arrangeAll (bands : List Band) : Boxes → Boxes
+  | .leaf plan trees => .leaf (arrange bands plan) trees
+  | .split index cut below above => .split index cut (arrangeAll bands below) (arrangeAll bands above)
+
+variable (nodes : List Node) (bands : List Band) (program : Known Program) (box : Known (List Rounded.Range))
 
 /-- The state after the pass, and a proof that the program reaches it; none if the pass fails. -/
 def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.State × Piece) := do
@@ -31,12 +37,18 @@ def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.S
     #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
   let mut (first, cost) := (0, 0.0)
   let mut reaches : Piece := default
-  for (node, index) in nodes.zipIdx do
-    cost := cost + Cost.node frame.value.capacity node (plan.steps.getD index [])
-    if cost < passBudget / 2 && index + 1 < nodes.length then continue
-    let length := index + 1 - first
+  let (loads, plan) := (Cost.loads nodes plan, arrange bands plan)
+  let sparse (index : Nat) := loads[index]?.any fun load => load.reach == 1 && 256 < load.live
+  for (band@{ index, .. }, position) in bands.zipIdx do
+    cost := cost + band.share * (loads.getD index {}).seconds
+    let last := position + 1 == bands.length
+    if cost < passBudget / 2 && !last then continue
+    let live := (program.value.last :: (bands.drop (position + 1)).flatMap fun later => later.index :: sources later.node)
+      |>.filter (· ≤ index) |>.eraseDups
+    -- The kernel hashes a literal by its last bits, which are the same for all rows of single variables.
+    if cost < 4 * passBudget && !last && live.any sparse then continue
+    let length := position + 1 - first
     let steps := (plan.steps.drop first).take length
-    let live := (program.value.last :: (nodes.drop (index + 1)).flatMap sources).filter (· ≤ index) |>.eraseDups
     let some after := frame.value.run box.value ((program.value.stages.drop first).take length) steps state.value
       | failure
     let next ← known "state" (after.only live)
@@ -44,7 +56,7 @@ def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.S
       { statement := app ``Program.Reaches (common.push next.term), cost := cost + reaches.cost
         proof := twin ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
           quote steps, quote live, proof, evaluatesTo (app ``Rounded.State) next.term] }
-    (state, proof, first, cost) := (next, reaches.proof, index + 1, 0)
+    (state, proof, first, cost) := (next, reaches.proof, position + 1, 0)
   return (state, reaches)
 
 /-- Proves that the program excludes its cases on the box, by one pass and a tree for each case. -/
@@ -53,7 +65,7 @@ def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece 
   unless frame.valid && trees.length ≥ program.value.cases.length do failure
   let frame : Known Frame := ⟨frame, ← define "frame" (app ``Frame) <|
     app ``Frame.mk #[quote frame.toPrecision, quote frame.capacity, quote frame.radii]⟩
-  let (state, reaches) ← reached nodes program box frame plan
+  let (state, reaches) ← reached nodes bands program box frame plan
   let common := #[frame.term, app ``State.kinks #[state.term], app ``State.facts #[state.term]]
   let outputs := twin ``State.node #[state.term, app ``Program.last #[program.term]]
   let mut (done, excludes) := (([] : List (List Atom)), Piece.mk default
@@ -76,10 +88,10 @@ def excluded (box : Known (List Rounded.Range)) (tree : Boxes) : Build Piece := 
   let statement := app ``Program.Excludes #[program.term, box.term, cases]
   let whole (_ : Unit) := Piece.cut
     { statement, cost := Cost.boxes nodes tree
-      proof := twin ``Program.Excludes.of_covers #[program.term, box.term, quote tree, byEvaluation] }
+      proof := twin ``Program.Excludes.of_covers #[program.term, box.term, quote (arrangeAll bands tree), byEvaluation] }
   if fitsOneTheorem nodes tree then return ← whole ()
   match tree with
-  | .leaf plan trees => (← (excludedByTrees nodes program box plan trees).run).elim (whole ()) pure
+  | .leaf plan trees => (← (excludedByTrees nodes bands program box plan trees).run).elim (whole ()) pure
   | .split index cut below above =>
     let precision := program.value.precision
     let below ← excluded (← known "box" (cutBelow precision box.value index cut)) below

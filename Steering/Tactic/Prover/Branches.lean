@@ -24,7 +24,7 @@ partial def refuted (frame : Frame) (kinks : Array Kink) (common : Array Expr) (
     refuted frame kinks common (← define "assumed" (Quoted.type (List Nat)) assumed) tree
   let (inactive, active) := (← under (frame.inactive kink) inactive, ← under (frame.active kink) active)
   Piece.cut
-    { statement, cost := inactive.cost + active.cost + Cost.branch frame.capacity tree
+    { statement, cost := inactive.cost + active.cost + Cost.split
       proof := twin ``Frame.Refuted.split <| arguments ++
         #[quote index, quote kink, evaluatesTo (app ``Kink) (quote kink), inactive.proof, active.proof] }
 

@@ -26,7 +26,7 @@ structure Layer where
   deriving DecidableEq, Repr, Inhabited
 
 /-- Rounds a term, and adds `bias` to it unless it is diagonal. -/
-def Part.prepare (precision : Precision) (bias : List Bias) (term : Term) : Option Part :=
+def Part.prepare (precision : Precision) (depth : Nat) (bias : List Bias) (term : Term) : Option Part :=
   match term.weights with
   | .diagonal entries =>
     bif entries.length.beq bias.length then
@@ -34,11 +34,11 @@ def Part.prepare (precision : Precision) (bias : List Bias) (term : Term) : Opti
     else none
   | .dense rows => (mapAll (packRow precision) rows).bind fun packed =>
     bif term.weights.wellFormed then
-      (Matrix.of precision ⟨precision.width, 1, 0, 0⟩ term.weights.columns packed bias).map
+      (Matrix.of precision depth ⟨precision.width, 1, 0, 0⟩ term.weights.columns packed bias).map
         (.matrix term.source)
     else none
   | .packed columns bits denominator rows => (Digits.of precision bits denominator).bind fun digits =>
-    (Matrix.of precision digits columns rows bias).map (.matrix term.source)
+    (Matrix.of precision depth digits columns rows bias).map (.matrix term.source)
 
 /-- Can the term's part hold a bias? -/
 def holdsBias (term : Term) : Bool :=
@@ -46,17 +46,18 @@ def holdsBias (term : Term) : Bool :=
   | .diagonal _ => false
   | _ => true
 
-/-- Rounds a block. Fails on a wrong shape, or on a weight that is out of range. -/
-def Layer.prepare (precision : Precision) (block : Block) (tolerance : Option Tolerance) : Option Layer :=
+/-- Rounds a block. Fails on a wrong shape, or on a weight that is out of range. Any `depth` is sound. -/
+def Layer.prepare (precision : Precision) (block : Block) (tolerance : Option Tolerance)
+    (depth := sheetDepth block.width) : Option Layer :=
   let bias := fold block.bias [] fun q rest => Bias.of precision q :: rest
   let zeros := fold block.bias [] fun _ rest => ⟨precision.offset, precision.offset⟩ :: rest
   let finish (terms : List Term) (first : Part) : Option Layer :=
-    (mapAll (Part.prepare precision zeros) terms).map fun rest =>
+    (mapAll (Part.prepare precision depth zeros) terms).map fun rest =>
       ⟨first, rest, tolerance.map (.of precision)⟩
   match block.terms with
   | [] => finish [] (.constant bias)
   | term :: terms =>
-    bif holdsBias term then (Part.prepare precision bias term).bind (finish terms)
+    bif holdsBias term then (Part.prepare precision depth bias term).bind (finish terms)
     else finish (term :: terms) (.constant bias)
 
 /-- The forms of one summand. -/

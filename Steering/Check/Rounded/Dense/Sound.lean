@@ -9,11 +9,11 @@ open Lean.Grind Std Packed
 attribute [local instance] Semiring.natCast
 
 variable {K : Type} [Field K] [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
-variable {frame : Frame} {ξ : Nat → K} {count : Nat} {source : Nat → List Form} {forms : List Form}
+variable {frame : Frame} {ξ : Nat → K} {count depth : Nat} {source : Nat → List Form} {forms : List Form}
 
 theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : Nat → K}
     (valid : frame.valid = true) (bounds : frame.Bounds ξ) (few : count ≤ frame.capacity)
-    (prepared : Part.prepare frame.toPrecision bias term = some part)
+    (prepared : Part.prepare frame.toPrecision depth bias term = some part)
     (biases : ∀ i (item : Bias), bias[i]? = some item → item.Encloses frame.toPrecision (b i))
     (held : holdsBias term = true ∨ b = fun _ => 0) (sources : frame.EnclosesAll count ξ (source term.source) h)
     (applied : part.apply frame count source = some forms) :
@@ -62,7 +62,7 @@ variable {block : Block} {tolerance : Option Tolerance} {layer : Layer}
 
 /-- Each term may read its own point `input term` of its source's forms. -/
 theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = true) (bounds : frame.Bounds ξ)
-    (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance = some layer)
+    (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance depth = some layer)
     (summed : layer.sums frame count source = some forms)
     (sources : ∀ term, frame.EnclosesAll count ξ (source term.source) (input term)) :
     layer.allowance = tolerance.map (.of frame.toPrecision) ∧ forms.length = block.width ∧
@@ -75,7 +75,7 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
   have rest {first : Part} {y : Nat → K} (terms : List Term) (parts : List Part) (forms : List Form)
       (start : ∀ forms, first.apply frame count source = some forms →
         forms.length = block.width ∧ frame.EnclosesAll count ξ forms y)
-      (mapped : mapAll (Part.prepare frame.toPrecision (block.bias.map fun _ => ⟨frame.offset, frame.offset⟩)) terms =
+      (mapped : mapAll (Part.prepare frame.toPrecision depth (block.bias.map fun _ => ⟨frame.offset, frame.offset⟩)) terms =
         some parts) (summed : Layer.sums ⟨first, parts, none⟩ frame count source = some forms) :
       forms.length = block.width ∧ frame.EnclosesAll count ξ forms fun i =>
         (terms.map fun term => term.weights.apply (input term) i).sum + y i := by
@@ -155,7 +155,7 @@ theorem exists_signs (block : Block) (value : Nat → Nat → K) (i : Nat) :
 
 /-- The forms of a layer enclose whatever its neurons may compute before their ReLUs. -/
 theorem Layer.apply_sound {value : Nat → Nat → K} (valid : frame.valid = true) (bounds : frame.Bounds ξ)
-    (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance = some layer)
+    (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance depth = some layer)
     (applied : layer.apply frame count source = some forms)
     (sources : ∀ k, frame.EnclosesAll count ξ (source k) (value k)) :
     forms.length ≤ block.width ∧ ∀ i form, forms[i]? = some form → ∀ z,

@@ -77,11 +77,10 @@ def sheetDepth (height : Nat) : Nat := raw% bif height ≤ 16 then 6 else bif he
 /-- The size of a group of rows, about the square root of their number. -/
 def groupSize (height : Nat) : Nat := raw% 1 <<< (height.log2 / 2 + 1)
 
-/-- The matrix whose weights are the first `columns` digits of `rows`. -/
-def Matrix.of (precision : Precision) (digits : Digits) (columns : Nat) (rows : List Nat)
+/-- The matrix whose weights are the first `columns` digits of `rows`, in tiles of `2 ^ depth` lanes. -/
+def Matrix.of (precision : Precision) (depth : Nat) (digits : Digits) (columns : Nat) (rows : List Nat)
     (bias : List Bias) : Option Matrix := raw%
   let height := rows.length
-  let depth := sheetDepth height
   let lanes := 2 ^ depth
   let layout := Layout.of precision height lanes
   let firsts := (List.range ((columns + lanes - 1) / lanes)).map fun tile => lanes * tile

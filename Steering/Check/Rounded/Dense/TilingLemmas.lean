@@ -66,8 +66,8 @@ theorem Tile.of_eq {weight : Nat → Nat → Nat} (small : ∀ i j, weight i j <
 
 variable {K : Type} [Field K] [LE K]
 
-theorem Matrix.of_rounds {columns : Nat} {bias : List Bias} {matrix : Matrix} {W : Nat → Nat → K} {b : Nat → K}
-    (made : Matrix.of precision digits columns rows bias = some matrix) (wide : 0 < digits.bits)
+theorem Matrix.of_rounds {depth columns : Nat} {bias : List Bias} {matrix : Matrix} {W : Nat → Nat → K} {b : Nat → K}
+    (made : Matrix.of precision depth digits columns rows bias = some matrix) (wide : 0 < digits.bits)
     (small : ∀ i j, digits.round (lane digits.bits (rows.getD i 0) j) < 2 * precision.offset)
     (biases : ∀ i (item : Bias), bias[i]? = some item → item.Encloses precision (b i))
     (close : ∀ i < rows.length, ∀ j < columns, Within (W i j * (precision.unit : K) -
