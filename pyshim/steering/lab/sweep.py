@@ -215,6 +215,8 @@ def _eligible(observed: Observed, points: Floats) -> np.ndarray:
 
 def _prove(claim: Claim, cells: list[_Cell], journal: Journal, run: Run) -> list[Row]:
     deadline = run.started + (run.timeout or math.inf)
+    jobs = run.jobs or cores()
+    share = max(_SECONDS_PER_BOX, (run.timeout or 0) * jobs / max(jobs, len(cells)))
     box, steer = claim.job["box"], claim.job["steers"][0]
 
     def work(cell: _Cell, progress: Progress) -> Row:
@@ -240,18 +242,18 @@ def _prove(claim: Claim, cells: list[_Cell], journal: Journal, run: Run) -> list
         if key in journal.earlier:
             return journal.earlier[key] | asked
         row = asked | dict.fromkeys([*_PROVED, "key"], "") | {"verdict": "inconclusive"}
-        seconds = min(_SECONDS_PER_BOX, deadline - time.monotonic())
+        seconds = min(share, deadline - time.monotonic())
         if seconds < 1:
             return row
         result = decide("radius", boxed, {}, Run(timeout=seconds, jobs=1, progress=progress))
         row |= {column: getattr(result, column) or "" for column in _PROVED}
         row["witness"] = " ".join(result.witness or [])
-        if seconds == _SECONDS_PER_BOX or time.monotonic() < deadline - 1:
+        if seconds >= _SECONDS_PER_BOX or time.monotonic() < deadline - 1:
             row["key"] = key
             journal.append(row)
         return row
 
-    rows = in_parallel(work, cells, run.jobs or cores(), run.progress)
+    rows = in_parallel(work, cells, jobs, run.progress)
     journal.rewrite(row for row in rows if row["key"])
     return rows
 
