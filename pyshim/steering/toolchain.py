@@ -41,12 +41,9 @@ class Engine(NamedTuple):
 
     @property
     def environment(self) -> dict[str, str]:
-        """Keeps the engine to its own library, whatever other Lean project the user is in."""
-        inherited = {key: value for key, value in os.environ.items() if key != "LEAN_PATH"}
-        # conda-forge's Lean has no allocator of its own, and glibc's is slow on small objects.
-        if (self.lean / _ALLOCATOR).exists():
-            inherited.setdefault("LD_PRELOAD", str(self.lean / _ALLOCATOR))
-        return inherited | {"LEAN_SYSROOT": str(self.lean)}
+        """conda-forge's Lean has no allocator of its own, and glibc's is slow on small objects."""
+        allocator = self.lean / _ALLOCATOR
+        return ({"LD_PRELOAD": str(allocator)} if allocator.exists() else {}) | os.environ
 
 
 def environment(lean: Path) -> dict[str, str]:
