@@ -172,11 +172,10 @@ def _conditions(result: Result) -> Iterator[Row]:
         sign = _SIGNS.get(part.relation, part.relation)
         rounding = decimal.ROUND_CEILING if sign in "≤<" else decimal.ROUND_FLOOR
         quantity = "|drift|" if part.condition == "guard_drift" else "margin"
-        proved = f"{quantity} {sign} {_number(part.bound or part.required, rounding)}"
-        yield (
-            _named(part.condition, part.guard, result),
-            f"{proved:22}(needs {sign} {part.required})",
-        )
+        proved = f"{quantity} {sign} {part.required}"
+        if part.bound:
+            proved = f"{proved:16}  (the checker's bound: {_number(part.bound, rounding)})"
+        yield _named(part.condition, part.guard, result), proved
 
 
 def _witness(result: Result) -> Iterator[Row]:

@@ -24,7 +24,7 @@ class Theorem(msgspec.Struct):
 
 
 class Condition(msgspec.Struct):
-    """A part of the claim: its margin stands in `relation` to the proved `bound` on the whole box."""
+    """A part of the claim. The theorem states `required`; the kernel ran the checker with `bound`."""
 
     condition: str
     relation: str
