@@ -87,7 +87,7 @@ end Harvest
 /-- The position among a tuner's goals of a case of a query, numbered from the first after steering. -/
 def goalOf (problem : Problem) (query case : Nat) : Nat := case + query * (problem.cases .after).length
 
-/-- The greatest power of ten that is at most `size`, which is positive. -/
-def powerOfTen (size : Rat) : Rat := (10 : Rat) ^ ((approximate size).log10 + 1e-9).floor.toInt64.toInt
+/-- The greatest power of ten that is at most `size`, within the range of floats. -/
+def powerOfTen (size : Rat) : Rat := (10 : Rat) ^ ((max 1e-300 (min 1e300 (approximate size))).log10 + 1e-9).floor.toInt64.toInt
 
 end Steering.Engine

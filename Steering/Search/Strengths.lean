@@ -50,12 +50,15 @@ partial def edge (good bad : Rat) : BaseIO (Rat × Rat) := do
   if (middle - good) * (bad - middle) ≤ 0 || (← axis.tuner.late) then return (good, bad)
   if ← axis.works middle then edge middle bad else edge good middle
 
+/-- The axis with ever finer units, for a window that is narrower than its own. -/
+private def refinements : List Axis := (List.range 16).map fun k => { axis with unit := axis.unit / 10 ^ k }
+
 /-- A strength that works between two that fail. -/
 private def window (low high : Rat) : BaseIO (Option Rat) := do
   let tuning ← axis.tuner.fit axis.region (.ofBox [⟨low, high⟩]) (controls ((low + high) / 2))
   unless tuning.works do return none
   let found := exactly (tuning.controls.get! 0)
-  [axis.snap found, { axis with unit := axis.unit / 10000 }.snap found].findM? fun strength =>
+  (axis.refinements.map (·.snap found)).eraseDups.findM? fun strength =>
     pure (low < strength && strength < high : Bool) <&&> axis.works strength
 
 /-- The outline given by samples in increasing order, each with whether it works. -/
@@ -64,7 +67,9 @@ def outline (samples : List (Rat × Bool)) : BaseIO Outline := do
   let mut start := samples.head!.1
   for (low, before) in samples, (high, after) in samples.tail do
     if before == after then continue
-    let (good, bad) ← if before then axis.edge low high else axis.edge high low
+    let (good, bad) := if before then (low, high) else (high, low)
+    let fine := (axis.refinements.find? (·.snap good == good)).filter (·.unit < axis.unit)
+    let (good, bad) ← (fine.elim axis fun fine => { fine with unit := fine.unit / 100 }).edge good bad
     outline := { outline with edges := outline.edges.push bad }
     if before then outline := { outline with stretches := outline.stretches.push ⟨start, good⟩ } else start := good
   if let some (last, true) := samples.getLast? then

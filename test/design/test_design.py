@@ -27,6 +27,7 @@ def test_the_design_reaches_the_largest_radius_and_its_folder_checks(cli, proble
     assert_bracket(answer, 0.7)
     # `target_before` ends the box at radius 0.4, where a shift of 1 is needed.
     assert 1 <= float(answer["norm"]) < 1.03
+    assert answer["direction"][1] == "0"
     assert cli("certify", saved, "--radius", "0.4").code == 0
     assert tomllib.loads(saved.read_text())["steer"]["strength"] in (1, "1")
     assert cli("check", proof).code == 0

@@ -34,6 +34,11 @@ def test_a_window_of_one_hundredth_between_the_samples_is_found(cli, problem):
     assert strengths(cli, path, -3, 3)[:2] == (0, [(1.2, 1.209)])
 
 
+def test_a_window_is_found_in_a_range_a_million_times_as_wide(cli, problem):
+    _, [(low, high)], _ = strengths(cli, problem(), 0, 1000000)
+    assert (low, high) == pytest.approx((0.7, 1.6), abs=0.02)
+
+
 def test_no_strength_works(cli, problem):
     code, spans, refuted = strengths(cli, problem(), "-1", "0.5")
     assert (code, spans) == (10, [])

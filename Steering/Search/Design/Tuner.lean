@@ -158,7 +158,11 @@ def shrink (controls : FloatArray) : BaseIO FloatArray := do
     let tuning ← tuner.fit region (.ball tuner.width norm) (addScaled (zeros last.size) (norm / largest last) last)
     if tuning.works then best.set tuning.controls
     return tuning.works
-  best.get
+  -- The norm does not count the smaller entries, but a reader does.
+  let best ← best.get
+  let norm := largest best
+  let sparse := tabulate best.size fun j => if (best.get! j).abs < 0.999 * norm then 0 else best.get! j
+  return if (← tuner.attack region sparse).works then sparse else best
 
 end Tuner
 end Steering.Search
