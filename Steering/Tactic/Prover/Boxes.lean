@@ -22,11 +22,6 @@ private def sources : Node → List Nat
   | .block inner _ => inner.terms.map (·.source)
   | .require source _ => [source]
 
-/-- The tree with steps for each band. -/
-private def arrangeAll (bands : List Band) : Boxes → Boxes
-  | .leaf plan trees => .leaf (arrange bands plan) trees
-  | .split index cut below above => .split index cut (arrangeAll bands below) (arrangeAll bands above)
-
 variable (nodes : List Node) (bands : List Band) (program : Known Program) (box : Known (List Rounded.Range))
 
 /-- The state after the pass, and a proof that the program reaches it; none if the pass fails. -/

@@ -56,6 +56,11 @@ def arrange (bands : List Band) (plan : Plan) : Plan :=
     let renumber (combination : Combination) := Combination.ofList (combination.toList.map (.map (· + later) id))
     ((steps.drop first).take height).map fun step => ⟨step.shape, renumber step.lower, renumber step.upper⟩ }
 
+/-- The tree with steps for each band. -/
+def arrangeAll (bands : List Band) : Boxes → Boxes
+  | .leaf plan trees => .leaf (arrange bands plan) trees
+  | .split index cut below above => .split index cut (arrangeAll bands below) (arrangeAll bands above)
+
 /-- The stages, and a proof that they are roundings of the query's nodes; none if a weight is out of range. -/
 def rounded (query : Known Query) (precision : Precision) (bands : List Band) :
     OptionT Build (Known (List Rounded.Stage) × Piece) := do
