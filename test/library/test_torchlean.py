@@ -4,9 +4,9 @@ import json
 from fractions import Fraction
 
 import numpy as np
+import onnx
+import onnx.parser
 import pytest
-
-from problems import DEMO
 
 pytestmark = pytest.mark.usefixtures("library")
 exact = np.vectorize(Fraction, otypes=[object])
@@ -142,9 +142,11 @@ def test_the_reference_bounds_can_fail():
     assert not passes(absolute("1"))
 
 
-def test_a_false_claim_is_not_exported(cli, tmp_path):
-    outcome = cli("export", "--torchlean", DEMO / "leaky.toml", "--out", tmp_path / "queries")
-    assert outcome.code != 0
+def test_a_false_claim_is_not_exported(cli, problem, tmp_path):
+    path = problem(input={"radius": 0.3})
+    outcome = cli("export", "--torchlean", path, "--out", tmp_path / "queries")
+    assert outcome.code == 20
+    assert "guard0_after fails" in outcome.out
     assert not (tmp_path / "queries").exists()
 
 
@@ -156,3 +158,13 @@ def test_what_the_format_cannot_say_is_refused(cli, problem, tmp_path, changes, 
     outcome = cli("export", "--torchlean", problem(**changes), "--out", tmp_path / "queries")
     assert outcome.code == 2
     assert named in outcome.err
+
+
+def test_a_network_that_is_no_chain_is_refused(cli, problem, tmp_path):
+    residual = """<ir_version: 8, opset_import: ["": 17]> residual (float[1, 2] x) => (float[1, 4] y) {
+        h = Relu(x) s = Add(h, x) y = Concat<axis = 1>(s, s) }"""
+    onnx.save(onnx.parser.parse_model(residual), tmp_path / "residual.onnx")
+    path = problem(model="residual.onnx", steer={"layer": 0})
+    outcome = cli("export", "--torchlean", path, "--out", tmp_path / "queries")
+    assert outcome.code == 2
+    assert "not a chain" in outcome.err
