@@ -42,9 +42,10 @@ structure Twig where
 def Twig.solve (twig : Twig) (cutoff : Float) (fuel : Nat := 4 * twig.program.rows.size + 100) : Twig :=
   { twig with simplex := twig.simplex.run twig.program cutoff fuel }
 
-/-- The twig with one more fact, on the base `shared`. -/
-private def Twig.assume (twig : Twig) (affine : Affine) (shared : Nat) (priority noise : Float) : Twig :=
-  let row := { affine, shared, fact := 2 * twig.slots, priority, noise }
+/-- The twig with one more fact about the `kink`, whose base is `shared`. -/
+private def Twig.assume (twig : Twig) (kink : Kink) (shared : Nat) (affine : Affine) : Twig :=
+  let row := { affine, shared, fact := 2 * twig.slots, priority := 1 / kink.value.own
+               noise := 2 * kink.sum.noise, size := 2 * kink.sum.size }
   { program := { twig.program with rows := twig.program.rows.push row }
     simplex := twig.simplex.resume, slots := twig.slots + 1 }
 
@@ -90,13 +91,13 @@ def leaf? (arena : Arena) (twig : Twig) (cutoff : Float) : Option (Branches × L
   let proof := twig.simplex.proof twig.program arena.pass.slots twig.slots factor
   let margin := slack / norm (arena.atomWeights twig)
   return (.leaf proof.combination proof.multipliers,
-    { seconds := proof.seconds, multipliers := proof.total, strain := proof.noise / (slack * factor)
+    { seconds := proof.seconds, multipliers := proof.total, strain := (proof.noise * arena.pass.amplification + 2 + norm arena.pass.radii) / (slack * factor)
       margins := tabulate (arena.case + 1) fun c => if c == arena.case then margin else infinity })
 
 /-- The two sides of a split on the arena's kink `i`. -/
 private def split (arena : Arena) (twig : Twig) (i : Nat) : Twig × Twig :=
   let kink := arena.pass.kinks[arena.kinks[i]!]!
-  let side (fact : Affine) := twig.assume fact i (1 / kink.value.own) (2 * kink.sum.noise)
+  let side := twig.assume kink i
   (side (kink.value.map (-1) 0), side (kink.excess.map (-1) (2 * kink.sum.error)))
 
 /-- The kinks whose triangles the optimum exploits, those that add most to the bound first. -/

@@ -128,12 +128,16 @@ private def treat (context : Context) (region : Region) (plain : Survey) (share 
     if let some result ← plain.close context (if branch then 0.5 * cost else 0) then return ← closed result
   context.poll plain.case trial.point
   let influence := largest plain.influence
-  unless branch && influence > 0.1 && share > 1e-12 do return ← settle context region plain share
+  unless branch && influence > 0.1 && share > 1e-12 && plain.pass.kinks.size > 8 do return ← settle context region plain share
   let sketch ← Survey.sketch context region
-  if sketch.bound < 60 * room * Float.pow (100 / toFloat (sketch.pass.kinks.size + 1)) 4 then
+  -- The fewer kinks, the less tightening costs and the more it gains on the sketch.
+  let kinks := toFloat sketch.pass.kinks.size
+  if kinks < 60 || sketch.bound < 60 * room * Float.pow (100 / kinks) 4 then
     let price := 2 * cost / (room + 0.1 * max 0 sketch.bound)
     let tight ← Survey.of context region { worth := plain.worth price }
-    let result ← tight.close context (0.25 * cost * Float.pow 2 (1 / influence))
+    -- Cuts gain less the more inputs share the blame, and they never close a box whose optimum is on a kink.
+    let budget := (0.25 * cost + 0.01) * Float.pow 2 (1 / influence) * Float.pow share (-0.08)
+    let result ← tight.close context budget
     if let some result := result then return ← closed result
   let shares := (if sketch.bound > 0 then sketch else plain).influence
   let index := plain.pass.inputs[argmax shares.size (-1) shares.get! % shares.size]!.2

@@ -30,6 +30,8 @@ structure Ledger where
   variables : Nat := 0
   /-- The greatest ratio of a leaf's rounding error, in units of the last place, to its slack. -/
   strain : Float := 1
+  /-- The same for the dead ReLUs and their distance from zero. -/
+  clearance : Float := 1
   /-- For each case, the least margin by which its atoms are missed; absent if there is none yet. -/
   margins : FloatArray := .empty
   deriving Inhabited
@@ -42,7 +44,7 @@ instance : Append Ledger where
   append a b :=
     { seconds := a.seconds + b.seconds, largest := max a.largest b.largest
       multipliers := max a.multipliers b.multipliers, variables := max a.variables b.variables
-      strain := max a.strain b.strain
+      strain := max a.strain b.strain, clearance := max a.clearance b.clearance
       margins := tabulate (max a.margins.size b.margins.size) fun c => min (a.margin c) (b.margin c) }
 
 /-- A simplex's multipliers, as a certificate states them. -/
@@ -73,6 +75,6 @@ def Simplex.proof (s : Simplex) (program : Program) (known : Nat) (slots := know
   { combination := .ofList terms, total := sumBy count value
     multipliers := foldRange (slots - known) [] fun older i => draft (byFact.get! (2 * (known + i))) :: older
     seconds := Price.combination + Price.multiplier * toFloat (terms.length + 2 * (slots - known))
-    noise := sumBy count fun q => value q * (row q).noise + 2 / (row q).priority }
+    noise := sumBy count fun q => value q * (row q).noise + (row q).size / 2 }
 
 end Steering.Search

@@ -17,6 +17,8 @@ structure Form where
   error : Float := 0
   /-- How much more error the checker's rounding may add, in units of its last place. -/
   noise : Float := 0
+  /-- The noise on top of that, for each unit of the sum of all the radii, which is not known yet. -/
+  gain : Float := 0
   /-- The greatest distance from the center. -/
   reach : Float := 0
   /-- For a sum, a bound on the coefficients that the checker meets as it adds the terms up. -/
@@ -85,7 +87,8 @@ def Program.add (program : Program) (affine : Affine) (slot : Nat) (priority noi
   { program with
     bases := program.bases.push affine.base
     rows := program.rows.push
-      { affine, shared := program.bases.size, fact := 2 * slot, priority, noise, preferred } }
+      { affine, shared := program.bases.size, fact := 2 * slot, priority, noise, preferred
+        size := affine.spread + affine.center.abs } }
 
 /-- The same function, with its newest variable as its own. -/
 private def Affine.onNewest (f : Affine) : Affine :=
@@ -109,7 +112,7 @@ def program (pass : Pass) (wanted : Nat → Bool) (related := false) : Program �
     let index := kink.value.index
     unless wanted index || pass.required.any (·.1.affine.coefficient index != 0) do continue
     let row : Row := { affine := kink.value, shared := used.size, fact := 2 * kink.slot
-                       priority := 1 / kink.value.own, noise := 2 * kink.sum.noise
+                       priority := 1 / kink.value.own, noise := 2 * kink.sum.noise, size := 2 * kink.sum.size
                        preferred := kink.value.scale < 0.5 }
     bases := bases.push kink.value.base
     rows := (rows.push row).push { row with affine := kink.excess, fact := row.fact + 1, preferred := !row.preferred }
@@ -122,15 +125,16 @@ def program (pass : Pass) (wanted : Nat → Bool) (related := false) : Program �
 /-- The forms of a layer's sums. -/
 private def sums (pass : Pass) (context : Context) (layer : Layer) : SearchM (Array Form) := do
   let width := layer.bias.size
-  let mut (centers, errors, noises) := (layer.bias, zeros width, zeros width)
+  let mut (centers, errors, noises, gains) := (layer.bias, zeros width, zeros width, zeros width)
   let mut magnitudes := tabulate width fun i => (layer.bias.get! i).abs
-  let mut rounding := 1 + norm pass.radii
+  let mut rounding := 2.0
   let mut length := 0
   for (source, matrix) in layer.terms do
     let forms := pass.forms[source]!
     let column (f : Form → Float) := tabulate forms.size fun j => f forms[j]!
     centers := addScaled centers 1 (matrix.apply (column (·.affine.center)))
     noises := addScaled noises 1 (matrix.applyAbs (column (·.noise)))
+    gains := addScaled gains 1 (matrix.applyAbs (column (·.gain)))
     if forms.any (·.error > 0) then errors := addScaled errors 1 (matrix.applyAbs (column (·.error)))
     if layer.tolerance.isSome then
       magnitudes := addScaled magnitudes 1 (matrix.applyAbs (column (·.size)))
@@ -157,7 +161,8 @@ private def sums (pass : Pass) (context : Context) (layer : Layer) : SearchM (Ar
       if parts.size == 1 && (!layer.rectified || parts[0]!.own == 0 && parts[0]!.scale == 1) then parts[0]!
       else { base := Affine.addAll (zeros length) parts.size (fun _ => 1) (parts[·]!) }
     { affine := { affine with center := centers.get! i }, error := errors.get! i
-      noise := noises.get! i + 2 * rounding, reach := affine.spread + errors.get! i
+      noise := noises.get! i + rounding, gain := gains.get! i + toFloat parts.size
+      reach := affine.spread + errors.get! i
       steepness := sumBy parts.size (parts[·]!.steepness pass.radii) }
 
 /-- The range of a neuron's sum, with the combinations that prove it. -/
@@ -218,12 +223,18 @@ private def push (pass : Pass) (form : Form) (step : Step) : Pass :=
   { pass with forms := pass.forms.modify node (·.push form), steps := pass.steps.modify node (·.push step) }
 
 /-- Adds a neuron of which only the interval is kept, under a variable of its own if `fresh`. -/
-private def pushInterval (pass : Pass) (lower upper noise : Float) (fresh : Bool) (step : Step) : Pass :=
+private def pushInterval (pass : Pass) (lower upper noise gain : Float) (fresh : Bool) : Pass :=
   let (center, reach) := ((lower + upper) / 2, (upper - lower) / 2)
   if fresh && reach > 0 then
-    let form := { affine := { index := pass.radii.size, own := reach, center }, noise, reach }
-    { pass with radii := pass.radii.push reach }.push form { step with shape := .fresh }
-  else pass.push { affine := { center }, error := reach, noise, reach } { step with shape := .interval }
+    let form := { affine := { index := pass.radii.size, own := reach, center }, noise, gain, reach }
+    { pass with radii := pass.radii.push reach }.push form { shape := .fresh }
+  else pass.push { affine := { center }, error := reach, noise, gain, reach } { shape := .interval }
+
+/-- Accounts for a dead ReLU whose sum `z` stays `clear` of zero, up to `noise`. Either the precision is to keep
+it so, or, where that would be dear, the noise that is returned goes on into the neuron. -/
+private def keepClear (pass : Pass) (z : Form) (clear noise : Float) : Pass × Float :=
+  if clear ≤ z.size / 100 then (pass, noise)
+  else ({ pass with ledger.clearance := max pass.ledger.clearance (noise / clear) }, 0)
 
 /-- Adds the ReLU of `z`. -/
 private def pushRelu (pass : Pass) (z : Form) (range : Range) (neuron : Nat) : Pass :=
@@ -233,22 +244,23 @@ private def pushRelu (pass : Pass) (z : Form) (range : Range) (neuron : Nat) : P
     seconds := pass.ledger.seconds + below.seconds + above.seconds
     largest := max pass.ledger.largest (max below.steepness above.steepness / 2)
     multipliers := max pass.ledger.multipliers (max below.total above.total) } }
-  -- Where the sign is settled by a hair, the checker's rounding opens it again.
-  let doubt (bound : Float) (proof : Proof) :=
-    if bound.abs < 1e-9 * pass.ledger.largest then z.noise + proof.noise else 0
-  if upper ≤ 0 then pass.push { noise := doubt upper above } { step with shape := .interval }
-  else if lower ≥ 0 then pass.push { z with noise := z.noise + doubt lower below } step
+  if upper ≤ 0 then
+    let (pass, noise) := pass.keepClear z (-upper) (z.noise + above.noise)
+    pass.push { noise, gain := if noise == 0 then 0 else z.gain } { step with shape := .interval }
+  else if lower ≥ 0 then
+    -- Where the sign is settled by a hair, the checker's rounding opens it again.
+    pass.push (if lower < 1e-9 * pass.ledger.largest then { z with noise := 2 * z.noise + below.noise } else z) step
   else
     let slope := upper / (upper - lower)
     let own := height lower upper / 2 + slope * z.error
     let center := slope * z.affine.center + height lower upper / 2
     let value : Affine := { base := z.affine.base, scale := slope, index := pass.radii.size, own, center }
     let excess := { value with scale := slope - 1, center := center - z.affine.center + z.error }
-    let noise := z.noise + (below.noise * slope + above.noise * (1 - slope)) / 2
+    let noise := z.noise + z.size + (below.noise * slope + above.noise * (1 - slope)) / 2
     let kink := { node := pass.forms.size - 1, neuron, sum := { z with noise }, value, excess, lower
                   upper, slot := pass.slots }
     { pass with radii := pass.radii.push own, kinks := pass.kinks.push kink, slots := pass.slots + 1 }.push
-      { affine := value, noise, reach := slope * (z.reach - z.error) + own }
+      { affine := value, noise, gain := z.gain + 1, reach := slope * (z.reach - z.error) + own }
       { step with shape := .relax (draft slope) }
 
 /-- Adds a layer that stands behind `depth` layers of ReLUs, its own included. -/
@@ -275,8 +287,9 @@ private def pushLayer (pass : Pass) (context : Context) (layer : Layer) (depth :
     else
       let (lower, upper) := (z.affine.center - z.reach, z.affine.center + z.reach)
       let floor := if layer.rectified then 0 else -infinity
-      pass := pass.pushInterval (max floor lower) (max floor upper) (if upper < floor then 0 else z.noise)
-        (strategy.start == depth) { shape := .interval }
+      let (cleared, noise) := pass.keepClear z (if layer.rectified then -upper else 0) z.noise
+      pass := cleared.pushInterval (max floor lower) (max floor upper) noise
+        (if noise == 0 then 0 else z.gain) (strategy.start == depth)
   return pass
 
 end Pass
@@ -286,6 +299,11 @@ def Circuit.depths (circuit : Circuit) : Array Nat :=
   circuit.gates.foldl (init := #[]) fun depths gate => depths.push <| match gate with
     | .layer layer => layer.terms.foldl (fun most term => max most depths[term.1]!) 0 + layer.rectified.toNat
     | _ => 0
+
+/-- The factor by which the radii raise the noise. -/
+def Pass.amplification (pass : Pass) : Float :=
+  let outputs := pass.forms.back?.getD #[]
+  1 + norm pass.radii * maxBy outputs.size 0 fun i => outputs[i]!.gain / outputs[i]!.noise
 
 /-- Encloses every neuron on the region. -/
 def Pass.run (context : Context) (region : Region) (strategy : Strategy) : SearchM Pass := do
@@ -299,8 +317,7 @@ def Pass.run (context : Context) (region : Region) (strategy : Strategy) : Searc
     if let .input offset width := gate then
       for i in [offset:offset + width] do
         let index := pass.radii.size
-        pass := pass.pushInterval (region.lower.get! i) (region.upper.get! i) 2 (strategy.start == 0)
-          { shape := .interval }
+        pass := pass.pushInterval (region.lower.get! i) (region.upper.get! i) 2 0 (strategy.start == 0)
         if index < pass.radii.size then pass := { pass with inputs := pass.inputs.push (index, i) }
       pass := { pass with ledger := pass.ledger ++ { seconds := Price.neuron * toFloat width } }
     if let .require source width := gate then
@@ -312,7 +329,8 @@ def Pass.run (context : Context) (region : Region) (strategy : Strategy) : Searc
           pass := { pass with required := pass.required.push ({ form with affine := form.affine.onNewest }, pass.slots) }
         pass := { pass with slots := pass.slots + 1 }
   let top := max (largest pass.radii) (max (largest region.lower) (largest region.upper))
-  return { pass with ledger := pass.ledger ++ { largest := top, variables := pass.radii.size } }
+  let clearance := pass.ledger.clearance * pass.amplification
+  return { pass with ledger := pass.ledger ++ { largest := top, variables := pass.radii.size, clearance } }
 
 /-- The pass as the certificate states it. -/
 def Pass.plan (pass : Pass) : Plan :=

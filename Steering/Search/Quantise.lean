@@ -12,12 +12,17 @@ namespace Steering.Search
 /-- The least `n` with `x < 2 ^ n`. -/
 private def bitsFor (x : Float) : Nat := x.frExp.2.toNat
 
+/-- The share of each margin that is kept for rounding, as a power of a half. A tree stops as soon as it
+closes, so its margins say little, and half of them buy shorter numbers. -/
+private def reserve : Boxes → Nat
+  | .leaf _ cases => if cases.all (· matches .leaf ..) then 6 else 1
+  | .split .. => 1
+
 /-- The precision that should do, with `extra` more bits after the point and half as many before it. -/
-def Ledger.precision (ledger : Ledger) (circuit : Circuit) (extra : Nat) : Precision :=
-  -- The ledger sees whole sums, and a part of a sum can be larger.
+private def precisionFor (boxes : Boxes) (ledger : Ledger) (circuit : Circuit) (extra : Nat) : Precision :=
   let integer := bitsFor (1.01 * max ledger.largest circuit.largest) + extra / 2
   let widest := circuit.query.nodes.foldl (max · ·.width) ledger.variables
-  { fraction := bitsFor ledger.strain + 6 + extra, integer
+  { fraction := max (bitsFor ledger.strain + reserve boxes) (bitsFor ledger.clearance) + 2 + extra, integer
     headroom := max (widest.log2 + 1) (bitsFor (1.01 * ledger.multipliers) - integer) }
 
 section
@@ -44,15 +49,15 @@ private def roundBoxes : Boxes → Boxes
 
 end
 
-/-- The certificate in this precision. It claims all but a sixty-fourth of each margin. -/
-def quantise (boxes : Boxes) (ledger : Ledger) (cases : Nat) (precision : Precision) :
-    Rounded.Certificate :=
+/-- The certificate for the tree, with `extra` more bits than should be needed. -/
+def quantise (boxes : Boxes) (ledger : Ledger) (circuit : Circuit) (extra : Nat) : Rounded.Certificate :=
+  let precision := precisionFor boxes ledger circuit extra
   let fraction := precision.fraction
   let round (n : Nat) :=
     if fraction < draftBits then (n >>> (draftBits - fraction - 1) + 1) / 2 else n <<< (fraction - draftBits)
   { precision, boxes := roundBoxes round boxes
-    spare := (List.range cases).map fun case =>
+    spare := (List.range circuit.cases.size).map fun case =>
       let margin := if ledger.margin case < infinity then min ledger.largest (ledger.margin case) else 0
-      (toFixed fraction (margin * 63 / 64)).toNat }
+      (toFixed fraction (margin - margin.scaleB (-reserve boxes))).toNat }
 
 end Steering.Search

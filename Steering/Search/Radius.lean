@@ -13,7 +13,7 @@ namespace Steering.Search
 structure Bracket where
   /-- A radius, with a certificate for each of its queries. -/
   certified : Option (Rat × List Rounded.Certificate) := none
-  /-- A smaller one that is cheap to check, if a slow machine might not finish `certified` in time. -/
+  /-- A smaller radius with far cheaper certificates, if the kernel might be too slow for those above. -/
   fallback : Option (Rat × List Rounded.Certificate) := none
   /-- A radius, with the position of a query and a witness for it. -/
   refuted : Option (Rat × Nat × Witness) := none
@@ -33,9 +33,9 @@ private structure Climb where
   queries : Rat → List Query
   options : Options
   decoded : Decoded := []
-  proved : Option (Rat × List Draft) := none
-  /-- What the cheapest bounds proved. -/
-  footing : Option (Rat × List Draft) := none
+  proved : Option (Rat × List Priced) := none
+  /-- What was proved with the cheapest bounds. -/
+  footing : Option (Rat × List Priced) := none
   refuted : Option (Rat × Nat × Witness) := none
   /-- The least radius that the method cannot prove, however long it runs. -/
   ceiling : Float := infinity
@@ -55,9 +55,9 @@ private def Climb.low (climb : Climb) : Float := (climb.proved.map (approximate 
 
 private def Climb.high (climb : Climb) : Float := (climb.refuted.map (approximate ·.1)).getD infinity
 
-/-- The seconds that checking the drafts may take. -/
-private def checkTime (options : Options) (drafts : List Draft) : Float :=
-  options.checkTime (drafts.map (·.ledger.seconds)).sum
+/-- The seconds that checking the proofs may take. -/
+private def checkTime (options : Options) (proofs : List Priced) : Float :=
+  options.checkTime (proofs.map (·.2)).sum
 
 /-- The seconds that remain for proofs and their checking. -/
 private def remaining : ClimbM Float := do
@@ -106,11 +106,11 @@ private def proveAt (radius : Rat) (allowance : Float) (quick := false) : ClimbM
   let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
   let deadline := Option.merge min climb.options.deadline (after (left - reserve))
   let options := { climb.hinted with deadline, checkBy := after (min left allowance), progress := fun _ => pure () }
-  match ← draftAll (← circuitsAt radius) options quick with
-  | .ok drafts =>
-    if radius > 0 && checkTime options drafts > (← remaining) then return none
-    modify ({ · with proved := (radius, drafts) })
-    return toFloat ((← IO.monoMsNow) - began) / 1000 + checkTime options drafts
+  match ← proveAll (← circuitsAt radius) options quick with
+  | .ok proofs =>
+    if radius > 0 && checkTime options proofs > (← remaining) then return none
+    modify ({ · with proved := (radius, proofs) })
+    return toFloat ((← IO.monoMsNow) - began) / 1000 + checkTime options proofs
   | .error (index, .refuted witness) =>
     modify ({ · with refuted := (radius, index, witness) })
     descend
@@ -143,7 +143,7 @@ private def rise (limit : Rat) : ClimbM Unit := do
   let total ← remaining
   let mut cost ← footing (min (approximate limit) (← get).high)
   -- A proof that the kernel cannot finish would lose the lower end, and a little more time gains little.
-  modify fun climb => { climb with options.caution := 2 * climb.options.caution, footing := climb.proved }
+  modify fun climb => { climb with footing := climb.proved, options.caution := 2 * climb.options.caution }
   -- What the first guess, the top itself, may cost. Most small networks need no other.
   let cheap := 2 * cost + min 4 (total / 20)
   let mut step := infinity
@@ -171,15 +171,17 @@ private def rise (limit : Rat) : ClimbM Unit := do
 /-- Brackets the largest radius, beginning at `start`. `options.checkBy` is when the kernel should have
 checked both ends. -/
 def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {}) : IO Bracket := do
-  let search : ClimbM Float := do
+  let search : ClimbM Bracket := do
     unless ← attackAt 0 do
       rise (← ascend (if start > 0 then start else 1 / 100))
       if (← get).proved.isNone then discard (proveAt 0 infinity)
-    remaining
-  let (left, climb) ← search.run { queries, options }
-  let cost (proof : Option (Rat × List Draft)) := (proof.map (checkTime options ·.2)).getD 0
-  let finish (proof : Option (Rat × List Draft)) := proof.map fun (radius, drafts) => (radius, drafts.map (·.finish))
-  let risky := left < 8 * cost climb.proved && 2 * cost climb.footing < cost climb.proved
-  return { refuted := climb.refuted, certified := finish climb.proved, fallback := if risky then finish climb.footing else none }
+    let climb ← get
+    let left ← remaining
+    let seconds (proved : Option (Rat × List Priced)) := (proved.map (checkTime options ·.2)).getD 0
+    let risky := left < 8 * seconds climb.proved && 2 * seconds climb.footing < seconds climb.proved
+    let certificates (proved : Option (Rat × List Priced)) := proved.map fun (radius, proofs) => (radius, proofs.map (·.1))
+    return { certified := certificates climb.proved, fallback := if risky then certificates climb.footing else none
+             refuted := climb.refuted }
+  search.run' { queries, options }
 
 end Steering.Search

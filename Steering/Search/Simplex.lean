@@ -77,6 +77,8 @@ structure Row where
   priority : Float
   /-- How far rounding may move it, in units of the certificate's last place. -/
   noise : Float
+  /-- A bound on its absolute value. -/
+  size : Float
   /-- May the opening sweep use it to cancel its own variable, which no earlier row may hold? -/
   preferred : Bool := false
   deriving Inhabited

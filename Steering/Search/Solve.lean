@@ -10,24 +10,20 @@ A short attack, then the cheap kinds of bound, then branch and bound.
 
 namespace Steering.Search
 
-/-- A certificate before it is rounded. -/
-structure Draft where
-  /-- The query. -/
-  circuit : Circuit
-  /-- The tree. -/
-  boxes : Boxes
-  /-- What it needs. -/
-  ledger : Ledger
-  deriving Inhabited
+/-- A certificate, with the kernel's estimated seconds for it. -/
+abbrev Priced := Rounded.Certificate × Float
 
-/-- The certificate. The ledger's bounds on rounding are estimates, so a short certificate is tried with
-the compiled checker, and gets more bits if it needs them. A long one would pay too much for that, unless
-it has required facts: their forms cancel, and then the estimates have nothing to spare. -/
-def Draft.finish (draft : Draft) : Rounded.Certificate :=
-  let round (extra : Nat) :=
-    quantise draft.boxes draft.ledger draft.circuit.cases.size (draft.ledger.precision draft.circuit extra)
-  if draft.ledger.seconds > 0.25 && !draft.circuit.gates.any (· matches .require ..) then round 0 else
-  ([0, 8].findSome? fun extra => (some (round extra)).filter (Rounded.check draft.circuit.query)).getD (round 24)
+/-- Rounds a tree. The ledger's bounds on rounding are estimates, so the certificate is tried with the
+compiled checker and gets more bits if it needs them, unless it is long, far from the limit of floats,
+and free of required facts, whose forms cancel. -/
+private def finish (circuit : Circuit) (boxes : Boxes) (ledger : Ledger) : SearchM Priced := do
+  let trusted := ledger.seconds > 0.25 && ledger.strain * ledger.largest < 1e16 && ledger.strain < 1e13 &&
+    !circuit.gates.any (· matches .require ..)
+  for extra in [0, 8, 24] do
+    let certificate := quantise boxes ledger circuit extra
+    if trusted || Rounded.check circuit.query certificate then
+      return (certificate, kernelSeconds circuit.query certificate)
+  throw (.undecided (argmax circuit.cases.size (-infinity) (-ledger.margin ·) % circuit.cases.size) 0 true)
 
 /-- The kernel's seconds for the matrices of a pass with this `Strategy.start`, roughly. -/
 private def Circuit.productCost (circuit : Circuit) (start : Nat) : Float := Id.run do
@@ -68,12 +64,12 @@ def nearest (context : Context) : BaseIO Float := do
   return maxBy best.size (-infinity) (best[·]!.score)
 
 /-- A proof of the whole query. A `quick` search neither tightens nor splits. -/
-def prove (context : Context) (quick : Bool) : SearchM Draft := do
+def prove (context : Context) (quick : Bool) : SearchM Priced := do
   let circuit := context.circuit
   let last := circuit.depths.foldl max 0
   if context.goals.isEmpty then
     let pass ← Pass.run context circuit.region { start := last + 1 }
-    return ⟨circuit, .leaf pass.plan [], pass.ledger⟩
+    return ← finish circuit (.leaf pass.plan []) pass.ledger
   -- Where the full pass is dear, intervals up to some layer may do.
   let full := circuit.productCost 0
   let intervals := context.options.method == .interval
@@ -82,12 +78,12 @@ def prove (context : Context) (quick : Bool) : SearchM Draft := do
       if quick then [0] else []
   for start in starts do
     let survey ← Survey.of context circuit.region { start }
-    if let some (leaf, ledger) ← survey.close context 0 then return ⟨circuit, leaf, ledger⟩
+    if let some (leaf, ledger) ← survey.close context 0 then return ← finish circuit leaf ledger
     if intervals || start == 0 then throw (.undecided survey.case survey.bound false)
     openBy survey.case survey.bound context.checkClock
   let (trees, ledger) ← cover context #[circuit.region]
   if let some tie := (← context.tally.get).tie then throw tie
-  return ⟨circuit, trees[0]!, ledger⟩
+  finish circuit trees[0]! ledger
 
 /-- The answer for a search that ended with no certificate, and the query that it is about. -/
 def outcome (context : Context) (stop : Stop) : BaseIO (Nat × Outcome) := do
@@ -101,10 +97,10 @@ def outcome (context : Context) (stop : Stop) : BaseIO (Nat × Outcome) := do
 
 end Context
 
-/-- Drafts for all the circuits, or the position and outcome of one that has none. A counterexample to
+/-- Certificates for all the circuits, or the position and outcome of one that has none. A counterexample to
 any of them goes before an open case. -/
-def draftAll (circuits : List Circuit) (options : Options) (quick := false) :
-    BaseIO (Except (Nat × Outcome) (List Draft)) := do
+def proveAll (circuits : List Circuit) (options : Options) (quick := false) :
+    BaseIO (Except (Nat × Outcome) (List Priced)) := do
   let mut ranked := #[]
   for (circuit, position) in circuits.zipIdx do
     let context ← Context.new circuit position options
@@ -112,7 +108,7 @@ def draftAll (circuits : List Circuit) (options : Options) (quick := false) :
     ranked := ranked.push (← context.nearest, context)
   -- The one that is likeliest to fail goes first.
   let contexts := (ranked.qsort (·.1 > ·.1)).map (·.2)
-  let mut (drafts, seconds) := (Array.replicate contexts.size default, 0.0)
+  let mut (proofs, seconds) := (Array.replicate contexts.size default, 0.0)
   let mut undecided := none
   for (context, index) in contexts.zipIdx do
     context.advance 0 seconds
@@ -123,19 +119,19 @@ def draftAll (circuits : List Circuit) (options : Options) (quick := false) :
       unless other.goals.isEmpty do other.attack (seed / 4 / max 1 waiting % other.goals.size) (seed + 2000000)
     let context := { context with began := ← IO.monoMsNow, options := { options with progress }, elsewhere }
     match ← (context.prove quick).toBaseIO with
-    | .ok draft => (drafts, seconds) := (drafts.set! context.position draft, seconds + draft.ledger.seconds)
+    | .ok proof => (proofs, seconds) := (proofs.set! context.position proof, seconds + proof.2)
     | .error stop =>
       let failure ← context.outcome stop
       if failure.2 matches .refuted _ then return .error failure
       if quick then return .error failure
       undecided := undecided <|> some failure
-  return if let some failure := undecided then .error failure else .ok drafts.toList
+  return if let some failure := undecided then .error failure else .ok proofs.toList
 
 /-- A certificate for each query, or the position and outcome of one that has none. -/
 def solveAll (queries : List Query) (options : Options := {}) :
     IO (Except (Nat × Outcome) (List Rounded.Certificate)) := do
   let circuits := (queries.mapM Circuit.ofQuery).run' []
-  return (← draftAll circuits options).map (·.map (·.finish))
+  return (← proveAll circuits options).map (·.map (·.1))
 
 /-- Decides whether some point of the query's box reaches one of its cases. -/
 def solve (query : Query) (options : Options := {}) : IO Outcome := do

@@ -1,0 +1,77 @@
+import Steering.Tactic
+import Steering.Search.Radius
+import Test.RandomQuery
+
+/-! The search's answers, against the compiled checker and exact evaluation. -/
+
+namespace Test.Search
+open Steering Steering.Search
+
+def expect (what : String) (ok : Bool) : IO Unit := unless ok do throw (.userError what)
+
+def leaves : Boxes → Nat × Nat
+  | .leaf _ cases => (1, (cases.map count).sum)
+  | .split _ _ below above => ((leaves below).1 + (leaves above).1, (leaves below).2 + (leaves above).2)
+where count : Branches → Nat
+  | .leaf .. => 1
+  | .split _ inactive active => count inactive + count active
+
+-- Every answer is right, only an error bound leaves a query open, and both kinds of split occur.
+#eval show IO Unit from do
+  let mut (certified, refuted, cut, split) := (0, 0, 0, 0)
+  for seed in [0:150] do
+    let query := nearLimit (if seed < 4 then deepQuery else randomQuery 9) seed #[0.3, 0.01, 1e-4, -0.001][seed % 4]!
+    match ← solve query { jobs := 1 + seed % 3 } with
+    | .certified certificate =>
+      expect s!"{seed}: the checker rejects" (Rounded.check query certificate)
+      expect s!"{seed}: an attack succeeds" !(attacked query 8).succeeds
+      let (boxes, all) := leaves certificate.boxes
+      (certified, cut, split) := (certified + 1, cut + min 1 (boxes - 1), split + min 1 (all - boxes * query.cases.length))
+    | .refuted witness =>
+      expect s!"{seed}: a false witness" (reaches query witness && Lower.inside query.box witness.point)
+      refuted := refuted + 1
+    | .undecided gap => expect s!"{seed}: open" (gap.tight && query.nodes.any (· matches .block _ (some _)))
+  expect s!"too easy: {(certified, refuted, cut, split)}" (certified > 50 && refuted > 30 && cut > 0 && split > 5)
+
+-- The rounding that the ledger predicts is enough: long certificates get no trial.
+#eval show IO Unit from do
+  for seed in [200:260] do
+    let query := nearLimit (randomQuery 9) seed 0.01
+    let context ← Context.new ((Circuit.ofQuery query).run' []) 0 {}
+    if let .ok (trees, ledger) ← (cover context #[context.circuit.region]).toBaseIO then
+      if (← context.tally.get).tie.isNone then
+        expect s!"{seed}: too few bits" (Rounded.check query (quantise trees[0]! ledger context.circuit 0))
+
+/-- Can `relu x - relu (x - 1) + slope · x` reach `level` for `|x| ≤ radius`? -/
+def ramp (slope level radius : Rat) : Query where
+  box := [⟨-radius, radius⟩]
+  nodes := [.input 0 1, .block ⟨[⟨0, .dense [[1], [1]]⟩], [0, -1], true⟩ none,
+    .block ⟨[⟨1, .dense [[1, -1]]⟩, ⟨0, .diagonal [slope]⟩], [-level], false⟩ none]
+  cases := [[⟨0, false⟩]]
+
+def proves (method : Method) (query : Query) : IO Bool := return (← solve query { method }) matches .certified _
+
+-- At radius 3 the maximum is 1. Intervals give 3, and the triangles 2.
+#eval show IO Unit from do
+  for (level, strong) in [((3.1 : Rat), [true, true, true]), (2.1, [false, true, true]), (1.001, [false, false, true])] do
+    expect s!"level {level}" ((← [.interval, .crown, .branch].mapM (proves · (ramp 0 level 3))) == strong)
+
+-- A case that is reached at one point only, with equality.
+#eval show IO Unit from do
+  let .refuted witness ← solve (ramp (-1 / 4) (3 / 4) 2) | expect "no witness" false
+  expect "the witness" (witness.point == [1])
+
+-- A search that is out of time gives no certificate.
+#eval show IO Unit from do
+  let .undecided gap ← solve (ramp 0 1.001 3) { deadline := some 0 } | expect "decided" false
+  expect "the gap" (gap.bound > 0 && gap.reached < 0 && !gap.tight)
+
+-- The true radius is 5, where the output is `1 + 5 / 10`.
+#eval show IO Unit from do
+  let query := ramp (1 / 10) (3 / 2)
+  let { certified := some (low, [certificate]), refuted := some (high, 0, witness), .. } ← bracket ([query ·]) 1
+    | expect "no bracket" false
+  expect s!"the bracket {low}, {high}" (4.999 ≤ low && low < 5 && 5 ≤ high && high ≤ 5.001)
+  expect "its ends" (Rounded.check (query low) certificate && reaches (query high) witness)
+
+end Test.Search
