@@ -34,6 +34,7 @@ def trade_off(name: str, results: Path) -> None:
             directions=DIRECTIONS,
             strengths=NETWORKS[name],
             boxes=2,
+            timeout=15 * SECONDS,
             out=folder,
             progress=print,
         )
