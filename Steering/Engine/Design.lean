@@ -22,7 +22,7 @@ private structure Designer extends Harvest where
   tuner : Tuner
 
 /-- The kernel's seconds above which a shift's proof is not followed by those of the bracket. -/
-private def dear : Float := 6
+private def dear : Float := 3.5
 
 namespace Designer
 variable (designer : Designer)

@@ -106,9 +106,10 @@ def design(options):
         norm, least, impossible = (
             float(run.answer.get(key) or "nan") for key in ("norm", "least_norm", "impossible_norm")
         )
-        radius = radii["exact"] or float(
-            steering("radius", path, "--timeout", 20).answer["certified_radius"]
-        )
+        radius = radii["exact"]
+        if radius is None:
+            proved = steering("radius", path, "--timeout", 30).answer["certified_radius"]
+            radius = max(float(proved or 0), radii["alpha_crown"])
         wider = "--radius", f"{0.99 * radius:.6g}"
         return {
             "problem": path.stem,
