@@ -2,6 +2,7 @@
 
 import re
 import resource
+import subprocess
 import sys
 import time
 
@@ -163,7 +164,11 @@ def cores(options):
 
 def kernel(_):
     """The kernel's time for a multiply-add: packed, and as a plain `List Rat` product."""
-    print(measure("lake", "env", "lean", "test/bench/kernel.lean", cwd=SOURCES).printed)
+    for command in (
+        ["build", "--quiet", "Steering.Tactic"],
+        ["env", "lean", "test/bench/kernel.lean"],
+    ):
+        subprocess.run(["lake", *command], cwd=SOURCES, check=True)
 
 
 def setup(options):

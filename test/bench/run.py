@@ -43,7 +43,7 @@ def main():
     find_engine(print)
     for name in options.parts or ready:
         part = parts[name][0]
-        print(f"\n## {name}\n\n{part.__doc__}")
+        print(f"\n## {name}\n\n{part.__doc__}", flush=True)
         with TemporaryDirectory() as scratch:
             options.scratch = Path(scratch)
             part(options)
