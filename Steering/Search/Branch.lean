@@ -100,30 +100,36 @@ private def split (arena : Arena) (twig : Twig) (i : Nat) : Twig × Twig :=
   let side := twig.assume kink i
   (side (kink.value.map (-1) 0), side (kink.excess.map (-1) (2 * kink.sum.error)))
 
-/-- The kinks whose triangles the optimum exploits, those that add most to the bound first. -/
-private def candidates (arena : Arena) (twig : Twig) : Array Nat :=
+/-- For each kink, how much its triangle adds to the bound; zero if the optimum does not exploit it. -/
+private def promises (arena : Arena) (twig : Twig) : FloatArray :=
   let x := twig.simplex.point
   let products := dots twig.program.bases x
-  let scores := tabulate arena.kinks.size fun i =>
+  tabulate arena.kinks.size fun i =>
     let kink := arena.pass.kinks[arena.kinks[i]!]!
     let gap := min (kink.value.valueWith (products.get! i) x)
       (kink.excess.valueWith (products.get! i) x - 2 * kink.sum.error) / kink.value.own
-    if gap < 1e-7 then 0 else (max 0 (twig.simplex.reduced.get! kink.value.index) + 1e-9 * arena.objective.own) * Float.pow gap 1
-  ((Array.range scores.size).filter (scores.get! · > 0)).qsort (scores.get! · > scores.get! ·)
+    if gap < 1e-7 then 0 else max 0 (twig.simplex.reduced.get! kink.value.index) + 1e-9 * arena.objective.own
 
-/-- Tries the first candidates for a few steps each, and takes the split that lowers both bounds most. -/
-private def choose (arena : Arena) (twig : Twig) (candidates : Array Nat) (cutoff : Float) :
+/-- Tries the most promising kinks for a few steps each, and takes the split that lowers both bounds most.
+The more splits the bound seems to need, the more are tried. -/
+private def choose (arena : Arena) (twig : Twig) (promises : FloatArray) (cutoff : Float) :
     Nat × Twig × Twig := Id.run do
   let room := twig.simplex.bound - cutoff
   let fall (child : Twig) := min room (twig.simplex.bound - child.simplex.bound) + 1e-3 * room
-  let mut (best, top) := (default, -1.0)
-  for i in candidates.extract 0 4 do
+  let mut (best, top, promises) := (default, -1.0, promises)
+  for tried in [1:33] do
+    let i := argmax promises.size 0 promises.get!
+    if i == promises.size then break
+    promises := promises.set! i 0
     let (inactive, active) := arena.split twig i
-    let inactive := inactive.solve cutoff 6
-    if fall inactive * min room (1e9 * fall inactive) ≤ top then continue
-    let active := active.solve cutoff 6
-    if fall inactive * fall active > top then (best, top) := ((i, inactive, active), fall inactive * fall active)
-    if max inactive.simplex.bound active.simplex.bound < cutoff then break
+    let inactive := inactive.solve cutoff 8
+    -- The two falls are rarely far apart.
+    if 2.5 * fall inactive > top then
+      let active := active.solve cutoff 8
+      let gain := (fall inactive * fall active).sqrt
+      if gain > top then (best, top) := ((i, inactive, active), gain)
+      if max inactive.simplex.bound active.simplex.bound < cutoff then break
+    if toFloat tried > 2 * room / top then break
   return best
 
 end Arena
@@ -131,7 +137,7 @@ end Arena
 /-- The bound below which a leaf is closed: a little of the margin that the case seems to have. -/
 def Context.cutoff (context : Context) (case : Nat) : BaseIO Float := do
   let best ← context.best case
-  return -max (best.blur / 8) (-best.score / 256)
+  return -max (best.blur / 8) (-best.score / 1024)
 
 /-- A tree for the twig that costs the kernel at most `budget` seconds, if one is found. With no limit
 on the budget, the twig counts for `share` of the search's progress. -/
@@ -146,13 +152,13 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
   context.record arena.case trial
   if budget < 2 * (Price.combination + Price.multiplier * toFloat twig.simplex.active.size) then return none
   context.poll arena.case trial.point
-  let candidates := arena.candidates twig
-  if candidates.isEmpty || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
+  let promises := arena.promises twig
+  if !(largest promises > 0) || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
     if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf
     if budget < infinity then return none
     context.noteTie arena.case twig.simplex.bound trial
     return some (.leaf .done [], {})
-  let (i, inactive, active) := arena.choose twig candidates cutoff
+  let (i, inactive, active) := arena.choose twig promises cutoff
   -- The side with the greater bound first: a counterexample or a failure is likelier there.
   let swap := inactive.simplex.bound < active.simplex.bound
   let (first, second) := if swap then (active, inactive) else (inactive, active)

@@ -132,7 +132,7 @@ private def treat (context : Context) (region : Region) (plain : Survey) (share 
   let sketch ← Survey.sketch context region
   -- The fewer kinks, the less tightening costs and the more it gains on the sketch.
   let kinks := toFloat sketch.pass.kinks.size
-  if kinks < 60 || sketch.bound < 60 * room * Float.pow (100 / kinks) 4 then
+  if kinks < 60 || sketch.bound < 200 * room * Float.pow (100 / kinks) 4 then
     let price := 2 * cost / (room + 0.1 * max 0 sketch.bound)
     let tight ← Survey.of context region { worth := plain.worth price }
     -- Cuts gain less the more inputs share the blame, and they never close a box whose optimum is on a kink.

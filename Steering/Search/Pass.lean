@@ -183,7 +183,7 @@ private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (ro
     if pass.slots == 0 || worth * before ≤ least then break
     let objective := z.affine.map (if up then 1 else -1) z.error
     let far := (if up then range.lower else range.upper) / (range.upper - range.lower)
-    let floor := 1 * Price.multiplier / (worth * far * far)
+    let floor := 2 * Price.multiplier / (worth * far * far)
     let mut (program, simplex) := (facts, Simplex.sweep facts objective floor)
     if rough then
       range := if up then { range with upper := min range.upper simplex.bound }
