@@ -133,7 +133,7 @@ private def sums (pass : Pass) (context : Context) (layer : Layer) : SearchM (Ar
     let forms := pass.forms[source]!
     let column (f : Form → Float) := tabulate forms.size fun j => f forms[j]!
     centers := addScaled centers 1 (matrix.apply (column (·.affine.center)))
-    noises := addScaled noises 1 (matrix.applyAbs (column (·.noise)))
+    noises := addScaled noises 1 (matrix.applyAbs (column (·.noise + if layer.tolerance.isSome then 1 else 0)))
     gains := addScaled gains 1 (matrix.applyAbs (column (·.gain)))
     if forms.any (·.error > 0) then errors := addScaled errors 1 (matrix.applyAbs (column (·.error)))
     if layer.tolerance.isSome then
@@ -143,8 +143,9 @@ private def sums (pass : Pass) (context : Context) (layer : Layer) : SearchM (Ar
       max length (if form.affine.own == 0 then form.affine.base.size else form.affine.index + 1)
   if let some ⟨relative, absolute, limit⟩ := layer.tolerance then
     let (relative, absolute, limit) := (approximate relative, approximate absolute, approximate limit)
+    -- The checker rules out overflow only this far below the limit.
     errors := tabulate width fun i => errors.get! i +
-      if magnitudes.get! i < limit then relative * magnitudes.get! i + absolute else infinity
+      if magnitudes.get! i < relative * limit / 2 then relative * magnitudes.get! i + absolute else infinity
   -- Only the neurons that depend on a variable are read.
   let live : Array (Array Nat × Array Affine) := layer.terms.map fun (source, _) =>
     let forms : Array Form := pass.forms[source]!

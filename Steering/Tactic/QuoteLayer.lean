@@ -25,7 +25,7 @@ instance : Quoted Matrix where
 
 instance : Quoted Allowance where
   type := app ``Allowance
-  quote a := app ``Allowance.mk #[quote a.numerator, quote a.denominator, quote a.absolute, quote a.limit]
+  quote a := app ``Allowance.mk #[quote a.factor, quote a.errors, quote a.limit]
 
 instance : Quoted Part where
   type := app ``Part

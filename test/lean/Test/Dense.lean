@@ -86,7 +86,7 @@ def onMixed (capacity count height columns : Nat) (weights : List Weights) : Boo
 
 def sources : List Form := (List.range 5).map (mixed (frame 6) 4)
 
-#guard agrees (frame 6) 4 (block 5 [dense 5 5]) sources (some ⟨1 / 100000, 1 / 100, 1000⟩) (1 / 50)
+#guard agrees (frame 6) 4 (block 5 [dense 5 5]) sources (some ⟨1 / 100000, 1 / 100, 10 ^ 9⟩) (1 / 50)
 
 def fails (block : Block) (tolerance : Option Tolerance := none) (sources := sources) : Bool :=
   ((Layer.prepare precision block tolerance).bind (·.apply (frame 6) 4 fun _ => sources)).isNone
@@ -98,7 +98,7 @@ def fails (block : Block) (tolerance : Option Tolerance := none) (sources := sou
 #guard fails (block 1 [.dense [[1024]]])
 #guard fails (block 1 [packed 1 5 30 (2 ^ 18)])
 #guard fails (block 1 [packed 1 5 30 0])
-#guard fails (block 5 [dense 5 5]) (some ⟨0, 0, 1 / 10⟩)
+#guard fails (block 5 [dense 5 5]) (some ⟨1 / 1000, 0, 1 / 10⟩)
 
 -- Coefficients of 600 overflow when doubled, in each kind of term.
 #guard [[.dense [[2]]], [.diagonal [-2]], [.diagonal [1], .diagonal [1]]].all fun weights =>

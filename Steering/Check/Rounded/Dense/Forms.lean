@@ -35,32 +35,39 @@ def Form.times (frame : Frame) (weight : Scalar) (form : Form) : Option Form := 
         (plus * (row + (frame.top - frame.zero)) + minus * (frame.top + frame.zero - row))).casesOn
           none fun row => some ⟨row, up', down', frame.spread row⟩
 
-/-- The form of any number that is no larger in magnitude than what `form` encloses. -/
-def Form.hull (frame : Frame) (form : Form) : Form := raw% ⟨frame.zero, form.size, form.size, 0⟩
-
-/-- A tolerance in fixed point. -/
+/-- A block's tolerance in fixed point. The relative error of a sum is spread over what it adds up, so the
+magnitude of the sum is never computed. -/
 structure Allowance where
-  /-- The numerator of the relative error. -/
-  numerator : Nat
-  /-- Its denominator. -/
-  denominator : Nat
-  /-- The absolute error, rounded up. -/
-  absolute : Nat
-  /-- Magnitudes must stay below this. -/
+  /-- The relative error, times `2 ^ 64` and rounded up. -/
+  factor : Nat
+  /-- For each neuron, the relative error of its bias and the absolute error, rounded up. -/
+  errors : List Nat
+  /-- At most the relative error of the greatest magnitude allowed. -/
   limit : Nat
   deriving DecidableEq, Repr, Inhabited
 
-/-- Rounds a tolerance, on the safe side. -/
-def Allowance.of (precision : Precision) (tolerance : Tolerance) : Allowance :=
-  ⟨tolerance.relative.num.toNat, tolerance.relative.den,
-    (Scalar.of precision.fraction tolerance.absolute).plus + 1,
-    (Scalar.of precision.fraction tolerance.limit).plus⟩
+/-- `factor / 2 ^ 64` of `size`, rounded up. -/
+@[inline] def portion (factor size : Nat) : Nat := raw% (size * factor) >>> 64 + 1
 
-/-- Loosens the form of a sum by the error allowed for the magnitude that `sizes` encloses. -/
-def Allowance.loosen (allowance : Allowance) (frame : Frame) (form sizes : Form) : Option Form := raw%
-  let size := sizes.size - frame.offset
-  let error := size * allowance.numerator / allowance.denominator + 1 + allowance.absolute
-  bif allowance.limit ≤ size then none
-  else form.casesOn fun row up down spread => some ⟨row, up + error, down + error, spread⟩
+/-- Rounds the tolerance of a block with this bias, on the safe side. -/
+def Allowance.of (precision : Precision) (bias : List Bias) (tolerance : Tolerance) : Allowance := raw%
+  let factor := (Scalar.of 64 tolerance.relative).plus + 1
+  let absolute := (Scalar.of precision.fraction tolerance.absolute).plus + 1
+  ⟨factor, fold bias [] fun bias rest => bias.casesOn fun up down =>
+      (portion factor (up + (down - up) - precision.offset) + absolute) :: rest,
+    ((Scalar.of precision.fraction tolerance.limit).plus * factor) >>> 64⟩
+
+/-- The form with `error` more room on each side. -/
+@[inline] def Form.widen (form : Form) (error : Nat) : Form := raw%
+  form.casesOn fun row up down spread => ⟨row, up + error, down + error, spread⟩
+
+/-- Widens the form of a source by its relative error. -/
+def Form.blur (frame : Frame) (factor : Nat) (form : Form) : Form := raw%
+  form.widen (portion factor (form.size - frame.offset))
+
+/-- Adds the `error` that the blurred sources of a sum leave out. Their part of the error is in the form,
+so a small form shows that the magnitude is within the limit. -/
+def Form.loosen (frame : Frame) (limit : Nat) (form : Form) (error : Nat) : Option Form := raw%
+  bif limit ≤ form.size - frame.offset + error then none else some (form.widen error)
 
 end Steering.Rounded

@@ -177,55 +177,5 @@ theorem Encloses.times (valid : frame.valid = true) (bounds : frame.Bounds ξ)
     simp only [size, Nat.add_sub_cancel_left, Semiring.natCast_add, Semiring.natCast_mul, Semiring.natCast_one] <;>
     clear size unused fits rescaled spans close rounds small <;> rename_i other <;> clear other <;> grind
 
-theorem Encloses.eitherSign (encloses : frame.Encloses count ξ form h) (same : y = h ∨ y = -h) :
-    frame.Encloses 0 ξ (form.hull frame) y := by
-  obtain ⟨_, _⟩ := encloses.within_size
-  refine ⟨_, frame.packs_zero 0, ?_⟩
-  simp only [linear_zero, Form.hull, Within, Semiring.natCast_zero]
-  rcases same with same | same <;> rw [same] <;> clear same <;> grind
-
-/-- `sizes` encloses the magnitude `size`, or its negative. -/
-theorem Encloses.loosen {sizes : Form} {tolerance : Tolerance} {size signed : K}
-    (encloses : frame.Encloses count ξ form h) (bound : frame.Encloses 0 ξ sizes signed)
-    (same : signed = size ∨ signed = -size) (nonneg : 0 ≤ size) (admits : tolerance.Admits size h z)
-    (loosened : (Allowance.of frame.toPrecision tolerance).loosen frame form sizes = some result) :
-    frame.Encloses count ξ result z := by
-  have most : size * (frame.unit : K) ≤ ((sizes.size - frame.offset : Nat) : K) := by
-    refine le_trans ?_ (sub_le_natCast_sub ..)
-    obtain ⟨lower, upper⟩ := bound.within_size
-    rcases same with same | same <;> rw [same] at lower upper <;> clear same <;> grind
-  obtain ⟨row, up, down, spread⟩ := form
-  unfold_raw [Allowance.loosen, Allowance.of, Option.ite_none_left_eq_some, Option.some.injEq] at loosened
-  generalize sizes.size - frame.offset = n at most loosened
-  obtain ⟨below, rfl⟩ := loosened
-  have limit := (Scalar.of_rounds (K := K) frame.toPrecision tolerance.limit).plus_le.resolve_left (by omega)
-  have unit := natCast_nonneg (K := K) frame.unit
-  have error := (admits (frame.le_of_mul_unit_le (le_trans most (le_trans (natCast_le (by omega)) limit)))).mul
-    (c := (frame.unit : K)) (d := (frame.unit : K)) (by clear below same; constructor <;> grind)
-  have absolute : ofRat tolerance.absolute * (frame.unit : K) ≤
-      ((Scalar.of frame.fraction tolerance.absolute).plus : K) + 1 := by
-    obtain ⟨⟨-, upper⟩, one, -⟩ := Scalar.of_rounds (K := K) frame.toPrecision tolerance.absolute
-    replace one := natCast_le (K := K) one
-    have := natCast_nonneg (K := K) (Scalar.of frame.fraction tolerance.absolute).minus
-    rw [Semiring.natCast_one] at one
-    clear below same error; grind
-  have relative : ofRat tolerance.relative * (size * (frame.unit : K)) ≤
-      ((n * tolerance.relative.num.toNat / tolerance.relative.den + 1 : Nat) : K) := by
-    refine (Field.IsOrdered.mul_le_mul_iff_of_pos_right
-      (OrderedRing.pos_natCast_of_pos _ tolerance.relative.den_pos)).mp ?_
-    rw [CommSemiring.mul_comm (ofRat _), Semiring.mul_assoc, ofRat_mul_den, ← Semiring.natCast_mul, Nat.mul_comm (_ + 1)]
-    refine le_trans ?_ (natCast_le (Nat.le_of_lt (Nat.lt_mul_div_succ _ tolerance.relative.den_pos)))
-    rw [Semiring.natCast_mul]
-    refine le_trans (OrderedRing.mul_le_mul_of_nonneg_left ?_ (OrderedRing.mul_nonneg nonneg unit))
-      (OrderedRing.mul_le_mul_of_nonneg_right most (natCast_nonneg _))
-    rw [← OrderedAdd.sub_nonneg_iff, ← Ring.intCast_natCast, ← Ring.intCast_sub]
-    exact OrderedRing.nonneg_intCast_of_nonneg _ (by omega)
-  obtain ⟨a, packs, spread, upper, lower⟩ := encloses
-  refine ⟨a, packs, spread, ?_⟩
-  obtain ⟨_, _⟩ := error
-  generalize n * tolerance.relative.num.toNat / tolerance.relative.den + 1 = extra at *
-  simp only [Semiring.natCast_add, Semiring.natCast_one] at upper lower ⊢
-  clear below same; grind
-
 end Frame
 end Steering.Rounded

@@ -53,7 +53,7 @@ def Layer.prepare (precision : Precision) (block : Block) (tolerance : Option To
   let zeros := fold block.bias [] fun _ rest => ⟨precision.offset, precision.offset⟩ :: rest
   let finish (terms : List Term) (first : Part) : Option Layer :=
     (mapAll (Part.prepare precision depth zeros) terms).map fun rest =>
-      ⟨first, rest, tolerance.map (.of precision)⟩
+      ⟨first, rest, tolerance.map (.of precision bias)⟩
   match block.terms with
   | [] => finish [] (.constant bias)
   | term :: terms =>
@@ -79,10 +79,8 @@ they use the first `count` variables. Fails if a source is too short or a number
 def Layer.apply (layer : Layer) (frame : Frame) (count : Nat) (source : Nat → List Form) :
     Option (List Form) :=
   layer.allowance.casesOn (layer.sums frame count source) fun allowance =>
-    (layer.sums frame count source).bind fun sums =>
-      -- With each source free to take either sign, a sum can reach its magnitude.
-      (layer.sums frame (nat_lit 0) fun k =>
-        fold (source k) [] fun form rest => form.hull frame :: rest).bind
-          (zipAll (allowance.loosen frame) sums)
+    allowance.casesOn fun factor errors limit =>
+      (layer.sums frame count fun k => fold (source k) [] fun form rest => form.blur frame factor :: rest).bind
+        (zipAll (Form.loosen frame limit) · errors)
 
 end Steering.Rounded

@@ -1,5 +1,7 @@
+import Steering.Check.Rounded.Dense.Allowance
 import Steering.Check.Rounded.Dense.Layer
 import Steering.Check.Rounded.Dense.TilingLemmas
+import Steering.Theory.Execution
 
 /-! # The forms of a layer enclose the sums of its block -/
 
@@ -65,8 +67,8 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
     (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance depth = some layer)
     (summed : layer.sums frame count source = some forms)
     (sources : ∀ term, frame.EnclosesAll count ξ (source term.source) (input term)) :
-    layer.allowance = tolerance.map (.of frame.toPrecision) ∧ forms.length = block.width ∧
-      frame.EnclosesAll count ξ forms fun i =>
+    layer.allowance = tolerance.map (.of frame.toPrecision (block.bias.map (.of frame.toPrecision))) ∧
+      forms.length = block.width ∧ frame.EnclosesAll count ξ forms fun i =>
         (block.terms.map fun term => term.weights.apply (input term) i).sum + ofRat (block.bias.getD i 0) := by
   have biases (i : Nat) (item : Bias) (found : (block.bias.map (Bias.of frame.toPrecision))[i]? = some item) :
       item.Encloses frame.toPrecision (ofRat (block.bias.getD i 0) : K) := by
@@ -126,33 +128,6 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
 
 variable [DecidableLE K]
 
-/-- With the signs of its sources chosen well, a sum reaches its magnitude on the side of its bias. -/
-theorem exists_signs (block : Block) (value : Nat → Nat → K) (i : Nat) :
-    0 ≤ block.magnitude value i ∧ ∃ input : Term → Nat → K,
-      (∀ term j, input term j = value term.source j ∨ input term j = -value term.source j) ∧
-      let signed := (block.terms.map fun term => term.weights.apply (input term) i).sum + ofRat (block.bias.getD i 0)
-      signed = block.magnitude value i ∨ signed = -block.magnitude value i := by
-  have nonneg (z : K) : 0 ≤ magnitude z := by unfold magnitude; grind
-  have add_nonneg {a b : K} : 0 ≤ a → 0 ≤ b → 0 ≤ a + b := by clear nonneg; grind
-  unfold Block.magnitude
-  generalize (ofRat (block.bias.getD i 0) : K) = b
-  obtain ⟨σ, sign, bias⟩ : ∃ σ : K, (σ = 1 ∨ σ = -1) ∧ b = σ * magnitude b :=
-    ⟨if 0 ≤ b then 1 else -1, by clear nonneg add_nonneg; unfold magnitude; grind⟩
-  refine ⟨add_nonneg ?_ (nonneg b), fun term j =>
-    σ * if 0 ≤ ofRat (term.weights.entry i j) * value term.source j then value term.source j else -value term.source j,
-    fun term j => ?_, ?_⟩
-  · induction block.terms with
-    | nil => exact le_refl _
-    | cons term terms ih => exact add_nonneg (sum_nonneg fun _ _ => nonneg _) ih
-  · clear nonneg add_nonneg bias; dsimp only; split <;> grind
-  have flipped (w x : K) : w * (σ * if 0 ≤ w * x then x else -x) = σ * magnitude (w * x) := by
-    clear nonneg add_nonneg bias sign; unfold magnitude; split <;> grind
-  have scaled (f : Term → K) : (block.terms.map fun term => σ * f term).sum = σ * (block.terms.map f).sum := by
-    induction block.terms <;> simp only [List.map, List.sum_nil, List.sum_cons, Semiring.mul_zero, Semiring.left_distrib, *]
-  simp only [Weights.apply, flipped, sum_mul_left, scaled]
-  generalize List.sum (α := K) _ = all, magnitude b = size at bias ⊢
-  clear nonneg add_nonneg flipped scaled; grind
-
 /-- The forms of a layer enclose whatever its neurons may compute before their ReLUs. -/
 theorem Layer.apply_sound {value : Nat → Nat → K} (valid : frame.valid = true) (bounds : frame.Bounds ξ)
     (few : count ≤ frame.capacity) (prepared : Layer.prepare frame.toPrecision block tolerance depth = some layer)
@@ -163,26 +138,41 @@ theorem Layer.apply_sound {value : Nat → Nat → K} (valid : frame.valid = tru
         | none => z = block.affine value i
         | some t => t.Admits (block.magnitude value i) (block.affine value i) z) →
       frame.Encloses count ξ form z := by
-  have exact {sums} (summed : layer.sums frame count source = some sums) :=
-    Layer.sums_sound (input := fun term => value term.source) valid bounds few prepared summed fun _ => sources _
   unfold Layer.apply at applied
-  cases allowed : layer.allowance <;> rw [allowed] at applied
-  · obtain ⟨same, length, encloses⟩ := exact applied
+  rcases allowed : layer.allowance with _ | ⟨factor, errors, limit⟩ <;> rw [allowed] at applied
+  · obtain ⟨same, length, encloses⟩ :=
+      Layer.sums_sound (input := fun term => value term.source) valid bounds few prepared applied fun _ => sources _
     obtain rfl := Option.map_eq_none_iff.mp (same ▸ allowed)
     exact ⟨Nat.le_of_eq length, fun i form found z own => own ▸ encloses i form found⟩
   obtain ⟨sums, summed, applied⟩ := Option.bind_eq_some_iff.mp applied
-  obtain ⟨sizes, bounded, applied⟩ := Option.bind_eq_some_iff.mp applied
-  obtain ⟨same, length, encloses⟩ := exact summed
-  obtain ⟨t, rfl, rfl⟩ := Option.map_eq_some_iff.mp (same ▸ allowed)
+  have blurred {error : Term → Nat → K} (small : ∀ term j, Within (error term j) (ratio factor)) :=
+    Layer.sums_sound (input := fun term j => value term.source j + error term j * value term.source j) valid bounds few
+      prepared summed fun term j _ found => by
+        rw [fold_eq_map, List.getElem?_map, Option.map_eq_some_iff] at found
+        obtain ⟨form, found, rfl⟩ := found
+        exact (sources _ j form found).blur (small term j)
+  have ends {δ : K} (same : δ = ratio factor ∨ δ = -ratio factor) : Within δ (ratio factor) := by
+    have := ratio_nonneg (K := K) factor
+    clear blurred sources summed applied prepared allowed
+    constructor <;> grind
+  obtain ⟨same, length, -⟩ := blurred fun _ _ => ends (.inl rfl)
+  obtain ⟨t, rfl, rounded⟩ := Option.map_eq_some_iff.mp (same ▸ allowed)
   obtain ⟨short, zipped⟩ := zipAll_eq_some applied
   refine ⟨by omega, fun i form found z admits => ?_⟩
-  obtain ⟨sum, size, first, second, loosened⟩ := zipped i form found
-  obtain ⟨nonneg, input, signs, reached⟩ := exists_signs block value i
-  have hulls := (Layer.sums_sound (input := input) valid bounds (Nat.zero_le _) prepared bounded
-    fun term j hull found => by
-      rw [fold_eq_map, List.getElem?_map, Option.map_eq_some_iff] at found
-      obtain ⟨form, found, rfl⟩ := found
-      exact (sources _ j form found).eitherSign (signs term j)).2.2
-  exact (encloses i sum first).loosen (hulls i size second) reached nonneg admits loosened
+  obtain ⟨sum, error, first, second, loosened⟩ := zipped i form found
+  have moved (δ : K) (same : δ = ratio factor ∨ δ = -ratio factor) : frame.Encloses count ξ sum
+      (block.affine value i + δ * (block.magnitude value i - magnitude (ofRat (block.bias.getD i 0)))) := by
+    obtain ⟨_, signs, total⟩ := exists_errors block value i δ
+    refine total ▸ (blurred fun term j => ends ?_).2.2 i sum first
+    rcases signs term j with sign | sign <;> rcases same with same | same <;>
+      simp only [sign, same, AddCommGroup.neg_neg, true_or, or_true]
+  obtain ⟨chosen, rfl, rfl⟩ := Allowance.mk.inj rounded
+  rw [fold_eq_map, List.map_map, List.getElem?_map, Option.map_eq_some_iff] at second
+  obtain ⟨q, own, rfl⟩ := second
+  obtain rfl : block.bias.getD i 0 = q := by simp [own]
+  subst chosen
+  have whole := AddCommGroup.sub_add_cancel (a := block.magnitude value i) (b := magnitude (ofRat (block.bias.getD i 0)))
+  exact (moved _ (.inr rfl)).loosen rfl (moved _ (.inl rfl)) (whole.symm ▸ block.magnitude_nonneg value i)
+    (Bias.of_encloses frame.toPrecision _).magnitude_le (whole.symm ▸ admits) loosened
 
 end Steering.Rounded
