@@ -19,6 +19,8 @@ structure Band where
   height : Nat := node.width
   /-- The base-2 logarithm of the lanes of a tile, unless the whole node is rounded as `check` rounds it. -/
   depth : Option Nat := none
+  /-- Do products take most of its time? -/
+  heavy : Bool := false
 
 /-- The band's part of its node's work. -/
 def Band.share (band : Band) : Float := if band.depth.isNone then 1 else band.height.toFloat / band.node.width.toFloat
@@ -38,12 +40,13 @@ def bands (nodes : List Node) (boxes : Boxes) : List Band :=
     let .block inner _ := node | return [{ node, index }]
     let (weights, products) := ((inner.terms.map Cost.weights).sum, products.getD index 0)
     let count := min (max (weights / bandLimits.1) (products / bandLimits.2)) (inner.width / 64) + 1
-    if (inner.band 0 0).isNone || count == 1 && 0 < products then return [{ node, index }]
+    let heavy := 24 * weights < products && 100000 < products
+    if (inner.band 0 0).isNone || count == 1 && 0 < products then return [{ node, index, heavy }]
     let height := inner.width / count + 1
     -- Wide tiles are cheaper to cut, and dearer to multiply by coefficients.
     let depth := if products == 0 then 6 else sheetDepth height
     return (List.range count).filterMap fun k => if inner.width ≤ k * height then none else
-      some { node, index, first := k * height, height := min height (inner.width - k * height), depth }
+      some { node, index, first := k * height, height := min height (inner.width - k * height), depth, heavy }
 
 /-- The plan with steps for each band. A band's facts include those of the earlier bands of its node. -/
 def arrange (bands : List Band) (plan : Plan) : Plan :=
@@ -67,7 +70,7 @@ def rounded (query : Known Query) (precision : Precision) (bands : List Band) :
   let (common, type) := (#[query.term, quote precision], app ``Rounded.Stage)
   let mut stages : Known (List Rounded.Stage) := ⟨[], listOf type []⟩
   let mut rounds : Piece := { statement := default, proof := app ``Rounds.nil common }
-  for band@{ node, index, first, height, depth } in bands.reverse do
+  for band@{ node, index, first, height, depth, heavy } in bands.reverse do
     let (lemma, arguments, stage?) := match depth with
       | none => (``Rounds.cons, #[index], Stage.prepare precision index node)
       | some depth => (``Rounds.band, #[index, first, height, depth], Stage.band precision index first height depth node)
@@ -78,7 +81,9 @@ def rounded (query : Known Query) (precision : Precision) (bands : List Band) :
       { statement := app ``Rounds (common.push more), cost := rounds.cost + band.share * Cost.prepare node
         proof := twin lemma <| common ++ arguments.map quote ++
           #[stage.term, stages.term, evaluatesTo type stage.term, rounds.proof] }
-    stages := ⟨stage.value :: stages.value, more⟩
+    -- The forms do not depend on the tiles, and compiled code multiplies fastest with narrow ones.
+    let narrow := if heavy then Stage.band precision index first height 3 node else none
+    stages := ⟨narrow.getD stage.value :: stages.value, more⟩
   return (stages, rounds)
 
 end Steering.Tactic.Prover

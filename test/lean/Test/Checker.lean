@@ -92,7 +92,7 @@ def layered (level : Rat) : Query :=
 def passesInBands (query : Query) (certificate : Rounded.Certificate) (firsts : List Nat) : Bool :=
   let bands : List Prover.Band := query.nodes.zipIdx.flatMap fun (node, index) =>
     if index == 2 then firsts.map fun first => { node, index, first, height := 4, depth := some 1 } else [{ node, index }]
-  let stages := bands.filterMap fun { node, index, first, height, depth } => depth.elim
+  let stages := bands.filterMap fun { node, index, first, height, depth, .. } => depth.elim
     (Stage.prepare certificate.precision index node) (Stage.band certificate.precision index first height · node)
   Program.covers ⟨certificate.precision, stages, 3, query.cases, certificate.spare⟩
     (Prover.arrangeAll bands certificate.boxes) (roundBox certificate.precision query.box)
