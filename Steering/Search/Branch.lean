@@ -87,11 +87,13 @@ def leaf? (arena : Arena) (twig : Twig) (cutoff : Float) : Option (Branches × L
   let slack := -sum.peak
   guard (slack > -cutoff / 2)
   -- Any multiple is as good a proof, and this one stays within the checker's range.
-  let factor := min (min 1 (64 / norm twig.simplex.multipliers)) (arena.pass.ledger.largest / sum.steepness arena.pass.radii)
+  let factor := min (min 1 (64 / norm twig.simplex.multipliers))
+    (arena.pass.ledger.largest / sum.steepness arena.pass.radii)
   let proof := twig.simplex.proof twig.program arena.pass.slots twig.slots factor
   let margin := slack / norm (arena.atomWeights twig)
   return (.leaf proof.combination proof.multipliers,
-    { seconds := proof.seconds, multipliers := proof.total, strain := (proof.noise * arena.pass.amplification + 2 + norm arena.pass.radii) / (slack * factor)
+    { seconds := proof.seconds, multipliers := proof.total
+      strain := (proof.noise * arena.pass.amplification + 2 + norm arena.pass.radii) / (slack * factor)
       margins := tabulate (arena.case + 1) fun c => if c == arena.case then margin else infinity })
 
 /-- The two sides of a split on the arena's kink `i`. -/
@@ -153,9 +155,11 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
   if budget < 2 * (Price.combination + Price.multiplier * toFloat twig.simplex.active.size) then return none
   context.poll arena.case trial.point
   let promises := arena.promises twig
-  if !(largest promises > 0) || twig.simplex.status == .infeasible || twig.slots > arena.pass.slots + arena.atoms + 2 * arena.kinks.size then
+  let deepest := arena.pass.slots + arena.atoms + 2 * arena.kinks.size
+  if !(largest promises > 0) || twig.simplex.status == .infeasible || twig.slots > deepest then
     if let some leaf := arena.leaf? twig (← context.cutoff arena.case) then return leaf
-    if budget < infinity then return none
+    -- Where floats have failed, a smaller box may do better. An exact optimum stays.
+    if budget < infinity && twig.simplex.status != .optimal then return none
     context.noteTie arena.case twig.simplex.bound trial
     return some (.leaf .done [], {})
   let (i, inactive, active) := arena.choose twig promises cutoff
@@ -166,7 +170,7 @@ partial def Arena.grow (arena : Arena) (context : Context) (twig : Twig) (budget
     if budget == infinity then
       context.both (arena.grow context first budget (share / 2)) (arena.grow context second budget (share / 2))
     else do
-      let some a ← arena.grow context first (0.75 * budget) 0 | pure (none, none)
+      let some a ← arena.grow context first (0.7 * budget) 0 | pure (none, none)
       pure (some a, ← arena.grow context second (budget - a.2.seconds) 0)
     | return none
   let kink := arena.pass.kinks.size - 1 - arena.kinks[i]!

@@ -3,8 +3,8 @@ import Steering.Search.Branch
 /-!
 # Splitting boxes
 
-Each box gets the cheapest of a few treatments: a plain pass, a pass with tightened bounds, and ReLU
-splits on either. If the inputs are few and those cost more than two boxes would, it is cut in two.
+Each box gets the first of a few treatments that closes it: a plain pass, a pass with tightened bounds, and
+ReLU splits on either. If one input bears much of the blame and those cost too much, it is cut in two.
 -/
 
 namespace Steering.Search
@@ -19,7 +19,7 @@ structure Survey where
 
 /-- Runs a pass on the region, and takes `effort` steps for each row of each case's linear program. A case
 that is closed goes on to its best margin. -/
-def Survey.of (context : Context) (region : Region) (strategy : Strategy) (effort : Float := 4) :
+def Survey.of (context : Context) (region : Region) (strategy : Strategy) (effort : Float := 0.2) :
     SearchM Survey := do
   let pass ← Pass.run context region strategy
   let roots ← context.compute context.goals.size (100 * pass.slots * pass.radii.size) fun case =>
@@ -58,10 +58,10 @@ def blame (survey : Survey) : FloatArray :=
     let exposure := twig.simplex.exposure twig.program
     let weight := twig.simplex.bound / max survey.bound 1e-100
     tabulate blame.size fun j =>
-      blame.get! j + weight * (0.5 * exposure.get! j + 0.5 * (twig.simplex.reduced.get! j).abs)
+      blame.get! j + weight * (exposure.get! j + (twig.simplex.reduced.get! j).abs) / 2
   pass.kinks.foldr (init := pass.inputs.foldl (·.set! ·.1 0) direct) fun kink blame =>
     let slope := kink.value.scale
-    let growth := 1 * (slope * slope + (1 - slope) * (1 - slope)) / 2 *
+    let growth := (slope * slope + (1 - slope) * (1 - slope)) / 2 *
       (kink.upper - kink.lower) / (2 * kink.sum.reach)
     let factor := growth * blame.get! kink.value.index / kink.value.own
     let base := kink.value.base
@@ -99,18 +99,30 @@ private def Region.halves (region : Region) (i : Nat) (place : Float) : Array Re
 /-- A quick estimate of what tightening gives: CROWN's bounds for every neuron. -/
 private def Survey.sketch (context : Context) (region : Region) : SearchM Survey :=
   let worth := context.circuit.query.nodes.toArray.map fun node => tabulate node.width fun _ => infinity
-  Survey.of context region { worth, rough := true } 0.2
+  Survey.of context region { worth, rough := true }
 
 /-- Closes a box that its `plain` survey leaves open by splitting ReLUs alone, however long that takes. -/
 private def settle (context : Context) (region : Region) (plain : Survey) (share : Float) : SearchM Fate := do
   let price := 100 * plain.pass.ledger.seconds / max 1e-100 plain.bound
-  let tight ← Survey.of context region { worth := plain.worth price }
+  let tight ← Survey.of context region { worth := plain.worth price } 4
   context.advance 0 tight.pass.ledger.seconds
   let branch := context.options.method == .branch
   let close := tight.close context (if branch then infinity else 0) share
   let some (leaf, ledger) ← if share == 1 then openBy tight.case tight.bound close else close
     | throw (.undecided tight.case tight.bound branch)
   return .closed leaf ledger
+
+/-- Tries to close a box that could also be cut, where attacks miss the case by `room`. It does not try if
+the `sketch` is far off: the more kinks, the more a try costs, and the less it gains on the sketch. -/
+private def attempt (context : Context) (region : Region) (plain sketch : Survey) (room share : Float) :
+    SearchM (Option (Boxes × Ledger)) := do
+  let kinks := toFloat sketch.pass.kinks.size
+  unless kinks < 60 || sketch.bound < 200 * room * Float.pow (100 / kinks) 4 do return none
+  let cost := plain.pass.ledger.seconds
+  let tight ← Survey.of context region { worth := plain.worth (2 * cost / (room + max 0 sketch.bound / 10)) } 4
+  -- A cut gains less if many inputs share the blame, or if many cuts have not helped.
+  tight.close context <|
+    (0.25 * cost + 0.01) * Float.pow 2 (1 / largest plain.influence) * Float.pow share (-0.08)
 
 /-- Closes the box or cuts it, given its `plain` survey. It counts for `share` of the search's progress. -/
 private def treat (context : Context) (region : Region) (plain : Survey) (share : Float) : SearchM Fate := do
@@ -124,23 +136,15 @@ private def treat (context : Context) (region : Region) (plain : Survey) (share 
   context.record plain.case trial
   context.checkClock cost
   let room := max 1e-100 (-trial.score)
-  if plain.bound < 1 * room || plain.pass.kinks.size < 30 then
+  if plain.bound < room || plain.pass.kinks.size < 30 then
     if let some result ← plain.close context (if branch then 0.5 * cost else 0) then return ← closed result
   context.poll plain.case trial.point
-  let influence := largest plain.influence
-  unless branch && influence > 0.1 && share > 1e-12 && plain.pass.kinks.size > 8 do return ← settle context region plain share
+  let cuttable := largest plain.influence > 0.1 && plain.pass.kinks.size > 8 && share > 1e-12
+  unless branch && cuttable do return ← settle context region plain share
   let sketch ← Survey.sketch context region
-  -- The fewer kinks, the less tightening costs and the more it gains on the sketch.
-  let kinks := toFloat sketch.pass.kinks.size
-  if kinks < 60 || sketch.bound < 200 * room * Float.pow (100 / kinks) 4 then
-    let price := 2 * cost / (room + 0.1 * max 0 sketch.bound)
-    let tight ← Survey.of context region { worth := plain.worth price }
-    -- Cuts gain less the more inputs share the blame, and they never close a box whose optimum is on a kink.
-    let budget := (0.25 * cost + 0.01) * Float.pow 2 (1 / influence) * Float.pow share (-0.08)
-    let result ← tight.close context budget
-    if let some result := result then return ← closed result
-  let shares := (if sketch.bound > 0 then sketch else plain).influence
-  let index := plain.pass.inputs[argmax shares.size (-1) shares.get! % shares.size]!.2
+  if let some result ← attempt context region plain sketch room share then return ← closed result
+  let influence := (if sketch.bound > 0 then sketch else plain).influence
+  let index := plain.pass.inputs[argmax influence.size (-1) influence.get! % influence.size]!.2
   return .cut index (region.cut index) sketch.case (max 0 sketch.bound)
 
 /-- A tree for each of the regions, level by level so that counterexamples are met early. -/
@@ -148,7 +152,7 @@ partial def cover (context : Context) (regions : Array Region) (share : Float :=
     SearchM (Array Boxes × Ledger) := do
   if regions.isEmpty then return (#[], {})
   let fates ← context.map regions fun region => do
-    let plain ← Survey.of context region {} 0.2
+    let plain ← Survey.of context region {}
     (if share == 1 then openBy plain.case plain.bound else id) (treat context region plain share)
   let halves := (regions.zip fates).flatMap fun
     | (region, .cut index place ..) => region.halves index place

@@ -195,7 +195,7 @@ private def range (pass : Pass) (facts : Program) (z : Form) (worth : Float) (ro
       let exposure := simplex.exposure facts
       program := (pass.program (exposure.get! · > floor)).1
       simplex := ((Simplex.sweep program objective).factored program).run program settled
-        ((0.5 * toFloat program.rows.size).toUInt64.toNat + 10)
+        (program.rows.size / 2 + 10)
     let sum := simplex.sum program objective
     let proof := { simplex.proof program pass.slots with steepness := sum.steepness pass.radii }
     let better := if up then { range with upper := sum.peak, above := proof }

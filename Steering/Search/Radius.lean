@@ -162,7 +162,8 @@ private def rise (limit : Rat) : ClimbM Unit := do
       -- Aim at three times the cost, or at what time remains if that leaves no room for another round.
       let left := 0.9 * (← remaining)
       let wanted := if left < 5 * spent then left / spent else 3
-      unless guess do step := taken * min (if spent < cheap / 8 then 2 else 1) (wanted.log / max 0.01 (spent / cost).log)
+      unless guess do
+        step := taken * min (if spent < cheap / 8 then 2 else 1) (wanted.log / max 0.01 (spent / cost).log)
       cost := spent
     | none =>
       if (← get).high ≥ climb.high && climb.options.method == .branch then
@@ -179,7 +180,7 @@ def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {
     let left ← remaining
     let seconds (proved : Option (Rat × List Priced)) := (proved.map (checkTime options ·.2)).getD 0
     let risky := left < 8 * seconds climb.proved && 2 * seconds climb.footing < seconds climb.proved
-    let certificates (proved : Option (Rat × List Priced)) := proved.map fun (radius, proofs) => (radius, proofs.map (·.1))
+    let certificates (proved : Option (Rat × List Priced)) := proved.map (Prod.map id (·.map (·.1)))
     return { certified := certificates climb.proved, fallback := if risky then certificates climb.footing else none
              refuted := climb.refuted }
   search.run' { queries, options }

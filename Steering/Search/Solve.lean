@@ -46,6 +46,7 @@ def scout (context : Context) (quick := false) : SearchM Unit := do
   let region := circuit.region
   let hints := (context.options.hints.filter (·.length == region.size)).map approximateAll
   for goal in context.goals do
+    if goal.case > 0 then context.checkClock
     context.record goal.case (goal.trial region.center)
     for hint in hints do context.record goal.case (goal.climb region hint 12 0.2)
   if quick || context.goals.isEmpty || maxBy region.size 0 region.radius == 0 then return
@@ -78,7 +79,9 @@ def prove (context : Context) (quick : Bool) : SearchM Priced := do
       if quick then [0] else []
   for start in starts do
     let survey ← Survey.of context circuit.region { start }
-    if let some (leaf, ledger) ← survey.close context 0 then return ← finish circuit leaf ledger
+    -- The simplex method rarely makes up for a sweep that is far off.
+    if survey.pass.slots < 100 || survey.bound < -(← context.best survey.case).score then
+      if let some (leaf, ledger) ← survey.close context 0 then return ← finish circuit leaf ledger
     if intervals || start == 0 then throw (.undecided survey.case survey.bound false)
     openBy survey.case survey.bound context.checkClock
   let (trees, ledger) ← cover context #[circuit.region]
