@@ -1,4 +1,5 @@
 import Steering.Engine.Shift
+import Steering.Search.Design.Provable
 
 /-!
 # Designing a shift
@@ -51,18 +52,19 @@ private def widest (controls : FloatArray) : IO FloatArray := do
   let regions (radius : Float) := Search.Region.ofBox (designer.region.resize (exactly radius)).box
   let radius := approximate designer.region.radius
   let tuner := { designer.tuner with deadline := (← designer.within ((← designer.left) / 4)).deadline }
-  let limit ← attackRadius (designer.problem.query .exact .before) regions radius tuner.deadline
-  let mut best := controls
+  let (before, norm) := (designer.problem.query .exact .before, approximate designer.maxNorm)
+  let limit ← attackRadius before regions radius tuner.deadline
+  let mut best := (controls, radius)
   for _ in [0:6] do
-    let (wider, reached) ← tuner.widen regions (approximate designer.maxNorm) radius (1.03 * limit) controls
-    best := wider
+    let (wider, reached) ← tuner.widen regions norm radius (1.03 * limit) controls
+    best := (wider, reached)
     -- A short try at a proof finds narrow failures that attacks miss.
     let box := (designer.region.resize (exactly reached)).box
     let some problem := (designer.problem.with? (box := box)).bind (·.withShift (designer.shift wider)) | break
     let options : Options := { deadline := (← designer.within 0.3).deadline }
     let .error (query, .refuted { case, point }) ← solveAll (problem.queries .exact).tail options | break
     tuner.watch (.ofBox box) (goalOf problem query case) (approximateAll point)
-  return best
+  tuner.reinforce before regions norm best.2 best.1
 
 /-- The inputs at which the controls come nearest to failing, at most `count`. -/
 private def worstInputs (controls : FloatArray) (count : Nat) : BaseIO (List (List Rat)) := do
