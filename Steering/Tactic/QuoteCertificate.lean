@@ -81,14 +81,19 @@ instance quotedRoundedStage : Quoted Rounded.Stage where
       app ``Rounded.Stage.block #[quote index, quote first, quote layer, quote rectified]
     | .require source width => app ``Rounded.Stage.require #[quote source, quote width]
 
+/-- A row, as a difference. The kernel hashes a literal by its last 64 bits, which many rows share. -/
+private def quoteRow (row : Nat) : Expr :=
+  let salt := row % (2 ^ 61 - 1)
+  app ``Nat.sub #[quote (row + salt), quote salt]
+
 instance : Quoted Form :=
-  ⟨app ``Form, fun h => app ``Form.mk #[quote h.row, quote h.up, quote h.down, quote h.spread]⟩
+  ⟨app ``Form, fun h => app ``Form.mk #[quoteRow h.row, quote h.up, quote h.down, quote h.spread]⟩
 
 instance : Quoted Kink := ⟨app ``Kink, fun kink => app ``Kink.mk #[quote kink.sum, quote kink.value]⟩
 
 private def quoteFacts : Facts → Expr
   | .nil => app ``Facts.nil
-  | .cons first second rest => app ``Facts.cons #[quote first, quote second, quoteFacts rest]
+  | .cons first second rest => app ``Facts.cons #[quoteRow first, quoteRow second, quoteFacts rest]
 
 instance : Quoted Facts := ⟨app ``Facts, quoteFacts⟩
 

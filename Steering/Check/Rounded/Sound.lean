@@ -1,5 +1,6 @@
 import Steering.Check.Rounded.Check
 import Steering.Check.Rounded.PassLemmas
+import Steering.Check.Rounded.Same
 
 /-!
 # Soundness of the checker for certificates in fixed point
@@ -106,9 +107,11 @@ theorem Reaches.run {program : Program} {box frame state next steps} {stages : L
 /-- Runs `length` nodes from number `first` on, and keeps the forms of those that are `live`. -/
 theorem Reaches.advance (next : State) (first length : Nat) (steps : List (List Step)) (live : List Nat)
     (reaches : program.Reaches box frame state)
-    (ran : (frame.run box ((program.stages.drop first).take length) steps state).map (·.only live) = some next) :
+    (ran : (frame.run box ((program.stages.drop first).take length) steps state).any
+      (fun whole => (whole.only live).same next) = true) :
     program.Reaches box frame next := by
-  obtain ⟨whole, finished, rfl⟩ := Option.map_eq_some_iff.mp ran
+  simp only [Option.any_eq_true, State.same_iff] at ran
+  obtain ⟨whole, finished, rfl⟩ := ran
   obtain ⟨valid, same, describes⟩ :=
     reaches.run (fun _ mem => List.mem_of_mem_drop (List.mem_of_mem_take mem)) finished
   exact ⟨valid, same, fun K _ _ _ _ _ _ x value holds inside =>

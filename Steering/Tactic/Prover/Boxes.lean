@@ -33,15 +33,15 @@ def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.S
   let mut (first, cost) := (0, 0.0)
   let mut reaches : Piece := default
   let (loads, plan) := (Cost.loads nodes plan, arrange bands plan)
-  let sparse (index : Nat) := loads[index]?.any fun load => load.reach == 1 && 256 < load.live
   for (band@{ index, .. }, position) in bands.zipIdx do
     cost := cost + band.share * (loads.getD index {}).seconds
     let last := position + 1 == bands.length
     if cost < passBudget / 2 && !last then continue
     let live := (program.value.last :: (bands.drop (position + 1)).flatMap fun later => later.index :: sources later.node)
       |>.filter (· ≤ index) |>.eraseDups
-    -- The kernel hashes a literal by its last bits, which are the same for all rows of single variables.
-    if cost < 4 * passBudget && !last && live.any sparse then continue
+    -- Rows of single variables are cheap to compute, and long to write down.
+    let sparse := (live.map (loads.getD · {})).filter fun load => load.reach == 1 && 256 < load.live
+    if !last && sparse.any (cost < 2 * passBudget + 3 * ·.seconds) then continue
     let length := position + 1 - first
     let steps := (plan.steps.drop first).take length
     let some after := frame.value.run box.value ((program.value.stages.drop first).take length) steps state.value
@@ -50,7 +50,7 @@ def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.S
     reaches ← Piece.cut
       { statement := app ``Program.Reaches (common.push next.term), cost := cost + reaches.cost
         proof := twin ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
-          quote steps, quote live, proof, evaluatesTo (app ``Rounded.State) next.term] }
+          quote steps, quote live, proof, byEvaluation] }
     (state, proof, first, cost) := (next, reaches.proof, position + 1, 0)
   return (state, reaches)
 
