@@ -11,11 +11,6 @@ theorem total_append : total (m + n) f = total m f + total n fun i => f (m + i) 
   | zero => rfl
   | succ n ih => rw [← Nat.add_assoc, total, ih, total, Nat.add_assoc]
 
-theorem total_mul_left (c : Nat) : total n (fun i => c * f i) = c * total n f := by
-  induction n with
-  | zero => rfl
-  | succ n ih => rw [total, ih, total, Nat.mul_add]
-
 /-- A sum is greatest when it covers all its terms that are not zero. -/
 theorem total_le_of_support (support : ∀ i, n ≤ i → f i = 0) : total m f ≤ total n f := by
   rcases Nat.le_total m n with le | le <;> obtain ⟨k, rfl⟩ := Nat.exists_eq_add_of_le le <;> rw [total_append]
