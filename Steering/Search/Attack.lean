@@ -60,7 +60,7 @@ private def conditions (goal : Goal) (values : Array FloatArray) : Array (Nat ×
 private def judge (goal : Goal) (point : FloatArray) (values : Array FloatArray) : Trial :=
   let conditions := goal.conditions values
   { point, blur := blurOf values
-    score := -maxBy conditions.size (-1e200) fun c => -values[conditions[c]!.1]!.get! conditions[c]!.2 }
+    score := -maxBy conditions.size (-1e308) fun c => -values[conditions[c]!.1]!.get! conditions[c]!.2 }
 
 /-- How near the point comes. -/
 def trial (goal : Goal) (point : FloatArray) : Trial :=

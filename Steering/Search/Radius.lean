@@ -1,3 +1,4 @@
+import Std.Internal.UV.System
 import Steering.Search.Solve
 
 /-!
@@ -28,10 +29,16 @@ private def shortDecimal (x : Float) : Rat :=
   let exponent := (x.log10.floor - 5).toInt64.toInt
   (exactly x / (10 : Rat) ^ exponent + 1 / 2).floor * (10 : Rat) ^ exponent
 
+private def clocks : BaseIO (Nat × Nat) := do
+  let usage ← Std.Internal.UV.System.getrusage.toBaseIO
+  return (← IO.monoMsNow, (usage.toOption.map fun usage => (usage.userTime + usage.systemTime).toNat).getD 0)
+
 /-- The state of the search for a bracket. -/
 private structure Climb where
   queries : Rat → List Query
   options : Options
+  /-- When it began, in milliseconds on the wall and of the process's CPU time. -/
+  began : Nat × Nat
   decoded : Decoded := []
   proved : Option (Rat × List Priced) := none
   /-- What was proved with the cheapest bounds. -/
@@ -138,16 +145,25 @@ private def footing (top : Float) : ClimbM Float := do
     if (← get).low > 0 then rounds := rounds + 1
   return cost
 
+/-- Sets the factor on the kernel's time. A proof that the kernel cannot finish would lose the lower end, and a
+little more time gains little, so it is at least 2. It is more if the search has had less than one core. -/
+private def beCautious : ClimbM Unit := do
+  let (wall, cpu) ← clocks
+  modify fun climb =>
+    let cores := toFloat (cpu - climb.began.2 + 200) / toFloat (wall - climb.began.1 + 200)
+    let planned := { climb.options with caution := 1 }.checkTime 1
+    { climb with options.caution := if cores < 0.85 then 2 / (cores * planned) else 2 }
+
 /-- Raises the proved end towards the refuted one, or else towards `limit`. -/
 private def rise (limit : Rat) : ClimbM Unit := do
   let total ← remaining
   let mut cost ← footing (min (approximate limit) (← get).high)
-  -- A proof that the kernel cannot finish would lose the lower end, and a little more time gains little.
-  modify fun climb => { climb with footing := climb.proved, options.caution := 2 * climb.options.caution }
+  modify fun climb => { climb with footing := climb.proved }
   -- What the first guess, the top itself, may cost. Most small networks need no other.
   let cheap := 2 * cost + min 4 (total / 20)
   let mut step := infinity
   for _ in [0:200] do
+    beCautious
     let climb ← get
     let left ← remaining
     let top := min (approximate limit) (climb.high * (1 - closeness))
@@ -178,11 +194,11 @@ def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {
       if (← get).proved.isNone then discard (proveAt 0 infinity)
     let climb ← get
     let left ← remaining
-    let seconds (proved : Option (Rat × List Priced)) := (proved.map (checkTime options ·.2)).getD 0
-    let risky := left < 8 * seconds climb.proved && 2 * seconds climb.footing < seconds climb.proved
+    let seconds (proved : Option (Rat × List Priced)) := (proved.map (checkTime climb.options ·.2)).getD 0
+    let risky := left < 4 * seconds climb.proved && 2 * seconds climb.footing < seconds climb.proved
     let certificates (proved : Option (Rat × List Priced)) := proved.map (Prod.map id (·.map (·.1)))
     return { certified := certificates climb.proved, fallback := if risky then certificates climb.footing else none
              refuted := climb.refuted }
-  search.run' { queries, options }
+  search.run' { queries, options, began := ← clocks }
 
 end Steering.Search
