@@ -10,6 +10,10 @@ import numpy as np
 import pytest
 import torch
 
+import steering
+
+torch.set_num_threads(1)  # the batches are tiny, and more threads only spin
+
 EXPERIMENTS = Path(__file__).parents[2] / "blueprint/experiments"
 
 
@@ -63,3 +67,15 @@ def test_the_chat_model_holds_and_collapses_and_a_run_resumes(script, tmp_path, 
     redone = [records.pop("physics-random-rotate-24")["answers"] for records in (first, second)]
     assert [answer["text"] for answer in redone[0]] == [answer["text"] for answer in redone[1]]
     assert first == second
+
+
+def test_a_theorem_about_distilbert(script, tmp_path):
+    run = script("distilbert", "run")
+    record = run.head.build(tmp_path)
+    kept = json.loads((EXPERIMENTS / "distilbert/results.json").read_bytes())
+    assert record["probe"] == kept["probe"]
+    claim = run.problem(tmp_path, 1, record["sentences"][1])
+    result, _ = run.timed(steering.design, claim, max_norm=1)
+    assert float(claim["input"]["radius"]) > 0.005
+    assert (result.verdict, len(result.direction)) == ("certified", 768)
+    assert set(result.axioms) <= {"propext", "Classical.choice", "Quot.sound"}

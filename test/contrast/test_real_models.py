@@ -15,6 +15,8 @@ from steering.lab.contrast.prepared import Prepared
 from steering.lab.language import LanguageModel, Recipe
 from steering.readers import read_vector
 
+torch.set_num_threads(1)  # the batches are tiny, and more threads only spin
+
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SENTENCES = Path(__file__).parents[2] / "blueprint/experiments/distilbert/sentences.jsonl"
