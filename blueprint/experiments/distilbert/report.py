@@ -27,7 +27,7 @@ def table(sentences: list[Sentence]) -> str:
         sizes = f"{sentence['paraphrase_max']:.2f}", f"{float(sentence['radius']):.5f}"
         verdicts = (cell(sentence["directions"][name]) for name in DIRECTIONS)
         lines.append(" & ".join([sentence["text"], *sizes, *verdicts]) + r" \\")
-    return "\n".join([r"\begin{tabular}{lrrlll}\hline", *lines, r"\hline\end{tabular}", ""])
+    return "\n".join([r"\begin{tabular}{p{4.3cm}rrlll}\hline", *lines, r"\hline\end{tabular}", ""])
 
 
 def numbers(record: dict[str, Any]) -> dict[str, str]:
