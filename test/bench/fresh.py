@@ -1,5 +1,6 @@
 """Benchmarks on networks that are made on the spot, from `--seed`."""
 
+import json
 import re
 import resource
 import subprocess
@@ -169,6 +170,21 @@ def kernel(_):
         ["env", "lean", "test/bench/kernel.lean"],
     ):
         subprocess.run(["lake", *command], cwd=SOURCES, check=True)
+
+
+def prepare(options):
+    """`contrast prepare` on 100,000 rows, over the CPU time of parsing them."""
+    rows = [
+        {"prompt": f"Reply to letter {n} in a few words.", "label": ("bad", "good")[n % 2]}
+        | {"category": f"topic {n % 7}", "group_id": f"pair {n // 2}"}
+        for n in range(100_000)
+    ]
+    (path := options.scratch / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    parse = "import json, sys; [json.loads(line) for line in open(sys.argv[1])]"
+    baseline = measure(sys.executable, "-c", parse, path)
+    where = "--output-dir", options.scratch / "prepared"
+    run = steering("contrast", "prepare", path, *where, "--validation-fraction", 0.2, "--seed", "a")
+    table([{"exit code": run.code, "CPU s": run.cpu, "over parsing": run.cpu / baseline.cpu}])
 
 
 def setup(options):

@@ -12,7 +12,10 @@ from steering.toolchain import find_engine
 
 # The parts, by the option that names the folder they need.
 PARTS = {
-    None: [fresh.commands, fresh.fresh, fresh.scale, fresh.cores, fresh.kernel, fresh.setup],
+    None: [
+        *(fresh.commands, fresh.fresh, fresh.scale, fresh.cores),
+        *(fresh.kernel, fresh.prepare, fresh.setup),
+    ],
     "suite": [
         *(outside.certify, outside.peer, outside.radius, outside.recheck),
         *(claims.variations, claims.drift, claims.design),
