@@ -173,7 +173,9 @@ private def rise (limit : Rat) : ClimbM Unit := do
     let radius := if next == approximate limit then limit else shortDecimal next
     let guess := step == infinity
     let taken := next - climb.low
-    match ← proveAt radius (if guess then min cheap (left / 3) else max cheap (8 * cost)) with
+    -- A step that is too long must leave time for a shorter one.
+    let allowance := if left < 4 * cost then left else min (8 * cost) (left / 2)
+    match ← proveAt radius (if guess then min cheap (left / 3) else max cheap allowance) with
     | some spent =>
       -- Aim at three times the cost, or at what time remains if that leaves no room for another round.
       let left := 0.9 * (← remaining)
