@@ -100,10 +100,10 @@ def Finding.theorems (finding : Finding) : List Stated :=
      { name, statement := s!"¬ {subject}.Holds K", words := "the query does not hold on the whole box"
        proof := s!"Bound.BrokenBy.not_holds ({witness} K)" }]
 
-/-- The declarations of a finding in the namespace `space`, which defines `network`. -/
-def Finding.declarations (finding : Finding) (space : Name) : Array Declaration :=
+/-- The declarations of a finding in the namespace `space`, which defines `network`, made on `jobs` cores. -/
+def Finding.declarations (finding : Finding) (space : Name) (jobs : Nat) : Array Declaration :=
   let (subject, name) := (space.str finding.subject, space.str finding.name)
-  let derivation := finding.claim.derive finding.evidence (app subject) name
+  let derivation := finding.claim.derive finding.evidence (app subject) name jobs
   let claim := finding.claim.statement (app subject)
   #[finding.claim.define subject (app (space.str "network"))] ++ derivation.declarations ++
     match derivation.counterexample with

@@ -27,7 +27,7 @@ def Session.prove (session : Session) (findings : List Finding) (blame : String 
   let mut declarations := #[definition (space.str "network") (app ``Network) (quote session.posed.network)]
   let mut ends := #[]
   for finding in findings do
-    declarations := declarations ++ finding.declarations space
+    declarations := declarations ++ finding.declarations space session.jobs
     ends := ends.push (finding, declarations.size)
   session.lap "elaborate"
   let total := declarations.size

@@ -86,13 +86,16 @@ structure Derivation where
   counterexample : Option Counterexample := none
 
 /-- The proof that `evidence` gives for the claim about the constant `subject`. The names of its
-declarations start with `name`. Wrong evidence gives declarations that the kernel rejects. -/
-def Claim.derive (claim : Claim) (evidence : Evidence) (subject : Expr) (name : Name) : Derivation :=
+declarations start with `name`. Wrong evidence gives declarations that the kernel rejects.
+The queries are shared among `jobs` cores. -/
+def Claim.derive (claim : Claim) (evidence : Evidence) (subject : Expr) (name : Name) (jobs := 1) : Derivation :=
   let queries := claim.queries evidence.reason
   let checks := (queries.zip evidence.certificates).zipIdx
   let part (i : Nat) := name.str s!"query{i}"
-  let impossible (query : Nat → Expr) := checks.toArray.flatMap fun ((value, certificate), i) =>
-    Prover.infeasible (part i) (query i) value certificate
+  let impossible (query : Nat → Expr) : Array Declaration :=
+    let share (core : Nat) := (checks.filter (·.2 * jobs / checks.length == core)).toArray.flatMap
+      fun ((value, certificate), i) => Prover.infeasible (part i) (query i) value certificate
+    if jobs ≤ 1 then share 0 else ((Array.range jobs).map fun core => Task.spawn fun _ => share core).flatMap (·.get)
   let all (queries : Expr) : Derivation :=
     let first := checks.length.fold (init := app ``Query.FirstImpossible.zero #[queries]) fun i _ earlier =>
       app ``Query.FirstImpossible.succ #[queries, quote i, earlier, app (part i)]
