@@ -45,7 +45,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def warnings(
-    splits: Mapping[str, list[Row]], fractions: Mapping[str, float], design: str
+    splits: Mapping[str, list[Row]], portions: Mapping[str, float], design: str
 ) -> Iterator[str]:
     """What may mislead. Nothing is reweighted or rewritten to mend it."""
     rows = [row for part in splits.values() for row in part]
@@ -65,7 +65,7 @@ def warnings(
             yield f"{design}: {missing} prompts have no {field}, so their match cannot be checked"
         if lone := [name for name, found in _by(field, rows).items() if not all(found.values())]:
             yield f"{design}: only one label has the {field} {_listed(lone)}"
-    for name, fraction in fractions.items():
+    for name, fraction in portions.items():
         if fraction and len({row.label for row in splits[name]}) < 2:
             yield f"the {name} split lacks a label, as there are too few prompts or groups"
         elif abs(len(splits[name]) / len(rows) - fraction) > max(0.05, fraction / 2):

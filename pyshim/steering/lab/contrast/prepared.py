@@ -30,8 +30,8 @@ def prepare(
 ) -> dict[str, Any]:
     """Removes duplicates from a JSONL file, splits it into the folder, and gives the manifest."""
     path, folder = Path(contrast_set), Path(output_dir)
-    fractions = {"test": test_fraction, "validation": validation_fraction}
-    _check_options(fractions, baseline_design)
+    portions = {"test": test_fraction, "validation": validation_fraction}
+    _check_options(portions, baseline_design)
     rows, ignored = read_rows(path)
     lines = by_prompt(path, rows)
     for label in LABELS:
@@ -39,16 +39,16 @@ def prepare(
             raise InputError(path, "label", f"no prompt is labelled `{label}`")
     copies = {prompt: [rows[number] for number in numbers] for prompt, numbers in lines.items()}
     by_category = baseline_design == "category-stratified"
-    parts = splits.split(splits.units(copies, str(seed)), fractions, by_category=by_category)
+    parts = splits.split(splits.units(copies, str(seed)), portions, by_category=by_category)
     if not test_fraction:
-        del parts["test"], fractions["test"]
+        del parts["test"], portions["test"]
     files = {f"{name}.jsonl": as_jsonl(part).encode() for name, part in parts.items()}
     for label in LABELS:
         prompts = (row.prompt for row in parts["train"] if row.label == label)
         files[f"train-{label}.txt"] = "".join(
             " ".join(p.splitlines()) + "\n" for p in prompts
         ).encode()
-    warnings = list(audit.warnings(parts, fractions, baseline_design))
+    warnings = list(audit.warnings(parts, portions, baseline_design))
     warnings += [
         f"the key {key!r:.40} is ignored; {suggestion(key, Row._fields)}"
         for key in sorted(ignored)[:10]
@@ -81,11 +81,11 @@ def prepare(
     return manifest
 
 
-def _check_options(fractions: dict[str, float], design: str) -> None:
-    for name, fraction in fractions.items():
+def _check_options(portions: dict[str, float], design: str) -> None:
+    for name, fraction in portions.items():
         if not 0 <= fraction < 1:
             raise InputError(None, f"--{name}-fraction", "must be at least 0 and below 1")
-    if sum(fractions.values()) >= 1:
+    if sum(portions.values()) >= 1:
         raise InputError(
             None, "--test-fraction", "with --validation-fraction, leaves no training set"
         )

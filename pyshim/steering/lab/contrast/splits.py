@@ -37,7 +37,7 @@ def units(copies: Mapping[str, list[Row]], seed: str) -> list[Unit]:
 
 
 def split(
-    ordered: list[Unit], fractions: Mapping[str, float], *, by_category: bool
+    ordered: list[Unit], portions: Mapping[str, float], *, by_category: bool
 ) -> dict[str, list[Row]]:
     """Each held-out split in turn takes its share of each label; `train` is what is left."""
     pools: dict[frozenset[str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -47,13 +47,13 @@ def split(
     taken: dict[int, str] = {}
     for pool in pools.values():
         strata = [pool[category] for category in sorted(pool)]
-        for name, fraction in fractions.items():
+        for name, fraction in portions.items():
             free = [index for stratum in strata for index in stratum if index not in taken]
             if fraction:
                 chosen = list(_share(strata, sizes, fraction, taken))
                 smallest = [min(free, key=sizes.__getitem__)]
                 taken |= dict.fromkeys((chosen or smallest)[: len(free) - 1], name)
-    rows: dict[str, list[Row]] = {name: [] for name in ("train", *fractions)}
+    rows: dict[str, list[Row]] = {name: [] for name in ("train", *portions)}
     for index, unit in enumerate(ordered):
         rows[taken.get(index, "train")] += unit
     return rows
