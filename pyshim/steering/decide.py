@@ -16,6 +16,7 @@ from steering.claim import Claim
 from steering.engine import Json
 from steering.errors import Fault, InputError
 from steering.exact import Exact
+from steering.problem import listed
 from steering.results import RESULT_TYPES, Command, DesignResult, Result, from_answer
 from steering.schema import ProblemFile
 from steering.toolchain import Progress
@@ -107,6 +108,5 @@ def decide(command: Command, claim: Claim, options: Json, run: Run) -> Any:
 def _adopt(claim: Claim, result: DesignResult) -> None:
     """Makes the document the problem that the designed shift solves."""
     if result.direction and isinstance(claim.document, ProblemFile):
-        steers = claim.document.steer
-        steer = steers[0] if isinstance(steers, list) else steers
+        steer = listed(claim.document.steer)[0]
         steer.direction, steer.strength = result.direction, Exact("1")
