@@ -1,6 +1,7 @@
 """What the Python tests share: the command line, the built library and a small problem."""
 
 import json
+import os
 from typing import NamedTuple
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from problems import write_problem
 from steering import toolchain
 from steering.cli import main
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import onnxruntime themselves
 
 
 class Outcome(NamedTuple):

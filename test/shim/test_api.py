@@ -1,5 +1,6 @@
 """The typed functions, on files, arrays and PyTorch modules."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import steering
-from problems import ROOT, TABLES
+from problems import COMMAND, DEMO, ROOT, TABLES
 
 
 def test_keywords_replace_the_files_own(problem, library):
@@ -55,3 +56,13 @@ def test_start_up_loads_no_more_than_it_needs(code, unwanted):
     script = f"import steering, sys; {code}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not unwanted & set(loaded)
+
+
+def test_onnxruntime_is_loaded_with_its_telemetry_off(tmp_path):
+    """A stand-in for onnxruntime reports the setting as its import finds it."""
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os; raise SystemExit(os.environ.get('ORT_DISABLE_TELEMETRY'))"
+    )
+    environment = {"PYTHONPATH": os.pathsep.join(map(str, [tmp_path, ROOT / "pyshim"]))}
+    command = [*COMMAND, "inspect", DEMO / "model.onnx"]
+    assert subprocess.run(command, env=environment, capture_output=True).stderr == b"1\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
@@ -39,6 +40,8 @@ class Runtime:
         tensors: Mapping[str, Tensor],
         batch: int,
     ) -> None:
+        # Left alone, its import starts an uploader that reports each model to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         self._shapes, self.batch = shapes, batch
