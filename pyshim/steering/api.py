@@ -90,7 +90,7 @@ def strengths(
     **keywords: Unpack[Keywords],
 ) -> StrengthsResult:
     """Maps the strengths in `range` into certified intervals, refuted points and open intervals."""
-    ends = range and [number(end, "--range") for end in range]
+    ends = None if range is None else [number(end, "--range") for end in range]
     if ends and ends[0].exceeds(ends[1]):
         raise InputError(None, "--range", f"the interval from {ends[0]} to {ends[1]} is reversed")
     if plot is not None:
@@ -141,7 +141,7 @@ def design(
             sites[0]["direction"], baseline = claim.blob.put(direction), "given"
         elif baseline == "given" and "direction" not in sites[0]:
             raise InputError(claim.path, "steer.direction", "is missing")
-        options = {"max_norm": bound, "direction": baseline, "seed": seed}
+        options = {"max_norm": bound, "direction": baseline, "seed": int(seed)}
         result: DesignResult = decide("design", claim, options, run)
         if save is not None and result.verdict == "certified":
             claim.save(Path(save))

@@ -53,8 +53,8 @@ class Run:
 
     def ask(self, claim: Claim, job: Json, limit: float = math.inf) -> Json:
         """The engine's answer to `job` about the claim; `limit` stands in for a missing time-out."""
-        seconds = self.started + (self.timeout or limit) - time.monotonic()
-        job = claim.job | job | {"name": claim.name, "jobs": self.jobs or cores()}
+        seconds = self.started + float(self.timeout or limit) - time.monotonic()
+        job = claim.job | job | {"name": claim.name, "jobs": int(self.jobs or cores())}
         try:
             return self.runner(job, claim.blob, seconds, self.progress)
         except engine.Rejected as rejected:

@@ -58,8 +58,9 @@ class ProblemKeywords(TypedDict, total=False):
 
 def number(typed: object, field: str) -> Exact:
     """An option's exact value."""
+    plain = _plain(typed, field)
     try:
-        return Exact.parse(typed)
+        return Exact.parse(plain)
     except ValueError as error:
         raise InputError(None, field, str(error)) from None
 

@@ -66,6 +66,11 @@ def _is_scalar(value: object) -> bool:
     return not isinstance(value, list) and not names_file(value) and not getattr(value, "shape", ())
 
 
+def _flat(value: object) -> np.ndarray:
+    """A number, an array or nested lists, flattened row by row."""
+    return as_numbers([value] if _is_scalar(value) else value).ravel()
+
+
 class _Reader:
     """Fills in a claim's job and assumptions, and leaves its document in plain TOML values."""
 
@@ -127,7 +132,7 @@ class _Reader:
                 f"{file.name}{reference.suffix} ({_fingerprint(exact_numbers(numbers))})",
             )
         with self.blaming(field):
-            numbers = as_numbers([value] if _is_scalar(value) else value)
+            numbers = _flat(value)
         exact = exact_numbers(numbers)
         plain = exact[0] if _is_scalar(value) else exact
         if isinstance(key, int):
@@ -222,7 +227,7 @@ class _Reader:
         if steer.kind == "ablate":
             raise self.error(field, 'has no meaning for kind = "ablate"; see kind = "clamp"')
         with self.blaming(field):
-            ends = exact_numbers(as_numbers(listed(steer.strength)))
+            ends = exact_numbers(_flat(steer.strength))
         if len(ends) != (1 if _is_scalar(steer.strength) else 2):
             raise self.error(field, "expected one number, or [low, high]")
         if ends[0].exceeds(ends[-1]):

@@ -73,3 +73,9 @@ def test_bad_vectors_name_the_file_the_field_and_the_cause(name, text, message, 
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}: steer.direction: .*{message}"):
         read_vector(name, tmp_path, "steer.direction")
+
+
+def test_a_name_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "v.json").write_text('{"v": [1]}')
+    assert read_vector("~/v.json:v", tmp_path / "elsewhere").tolist() == ["1"]

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 import steering
 from problems import COMMAND, DEMO, ROOT, TABLES
@@ -18,6 +19,29 @@ def test_keywords_replace_the_files_own(problem, library):
     result = steering.certify(path, direction=np.array([1, -0.5]), strength="9/10")
     assert (result.verdict, result.condition) == ("refuted", "guard_after")
     assert float(result.margins.guard_after[0]) == pytest.approx(float(result.witness[1]) - 0.45)
+
+
+@pytest.mark.parametrize("array", [np.array, torch.tensor, list])
+def test_an_array_goes_wherever_numbers_do(problem, library, array):
+    result = steering.certify(
+        problem(),
+        center=array([[[0.5, 0.5]]]),
+        direction=array([[1], [-0.25]]),
+        strength=array([1, 1.25]),
+    )
+    assert result.verdict == "certified"
+    assert list(map(float, result.assumptions["steer"][0]["strength"])) == [1, 1.25]
+
+
+@pytest.mark.parametrize("array", [np.float32, torch.tensor])
+def test_options_may_come_from_arrays(problem, library, tmp_path, array):
+    axis, one = array([0.0, 1]), np.int64(1)
+    assert steering.strengths(problem(), range=axis, jobs=one).range == ("0", "1")
+    assert steering.design(problem(), max_norm=axis.max(), seed=one).verdict == "certified"
+    swept = steering.sweep(
+        problem(), inputs=[[0.5, 0.5]], strengths=axis, boxes=0, out=tmp_path / "map"
+    )
+    assert {rate["strength"] for rate in swept.rates} == {"0", "1"}
 
 
 def test_the_manuals_example_runs(library, tmp_path, monkeypatch):

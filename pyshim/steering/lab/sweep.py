@@ -104,7 +104,7 @@ def sweep(
         points = baselines.read_inputs(claim, inputs, "--inputs")
         held_out = None if examples is None else _held_out(claim, examples, floats(points))
         chosen = list(_directions(observed, directions, held_out, seed))
-        axis = _strengths(claim, strengths)
+        axis = _strengths(claim, [] if strengths is None else list(strengths))
         eligible = _eligible(observed, floats(points))
         folder = _folder(run.out or Path(f"{claim.name}-sweep"))
         indices = np.argsort(~eligible, kind="stable")[:boxes].tolist()
@@ -139,11 +139,16 @@ def _held_out(claim: Claim, source: Any, points: Floats) -> Floats:
     return examples
 
 
+def _parts(entry: Any) -> list[Any]:
+    """A word of the command line may list several, with commas."""
+    return [*entry.split(",")] if isinstance(entry, str) else [entry]
+
+
 def _short(value: float) -> Exact:
     return Exact.parse(f"{value:.6g}")
 
 
-def _strengths(claim: Claim, given: Sequence[Number] | None) -> list[Exact]:
+def _strengths(claim: Claim, given: list[Number]) -> list[Exact]:
     steer = claim.job["steers"][0]
     if steer["sites"][0]["kind"] == "ablate":
         if given:
@@ -151,7 +156,7 @@ def _strengths(claim: Claim, given: Sequence[Number] | None) -> list[Exact]:
         return [Exact("0")]
     low, high = map(float, steer["strength"])
     if given:
-        parts = [part for entry in given for part in str(entry).split(",")]
+        parts = [part for entry in given for part in _parts(entry)]
         axis = [number(part, "--strengths") for part in parts]
     elif low < high:
         axis = list(map(_short, np.linspace(low, high, 5)))
@@ -172,7 +177,7 @@ def _directions(
     if not names:
         names = ["given"] if own or not has_baselines else []
         names += _BASELINES[: 3 if examples is None else 4] if has_baselines else ()
-    for name in dict.fromkeys(part for entry in names for part in str(entry).split(",")):
+    for name in dict.fromkeys(str(part) for entry in names for part in _parts(entry)):
         if name == "given":
             if not own:
                 raise InputError(claim.path, "steer.direction", "is missing")

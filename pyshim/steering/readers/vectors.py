@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from os import PathLike
 from pathlib import Path
@@ -41,7 +42,8 @@ Row = tuple[int, list[str]]
 def vector_file(spec: str | PathLike[str], base: Path = Path()) -> tuple[Path, str | None]:
     """The file and the key that `file` or `file:key` names, relative to `base`."""
     keyed = _KEYED.fullmatch(str(spec))
-    return (base / keyed[1], keyed[2]) if keyed else (base / spec, None)
+    name, key = keyed.groups() if keyed else (str(spec), None)
+    return base / os.path.expanduser(name), key
 
 
 def read_vector(
