@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -12,10 +12,12 @@ from steering import readers
 from steering.claim import Claim
 from steering.decide import Run, decide
 from steering.errors import InputError
-from steering.files import require_place, write_whole
+from steering.files import nearest_existing, require_place, write_whole
 from steering.keywords import Number, PathLike, ProblemKeywords, Source, load_problem, number
 from steering.processes import scratch_folder
+from steering.query import read_query
 from steering.results import DesignResult, RadiusResult, Result, StrengthsResult, VerifyResult
+from steering.schema import QueryFile
 from steering.toolchain import Progress
 
 if TYPE_CHECKING:
@@ -159,8 +161,6 @@ def verify(
 
     `results` is a file to write in VNN-COMP's format.
     """
-    from steering.query import read_query
-
     run, unknown = _start(keywords)
     if unknown:
         raise TypeError(f"verify() got an unexpected keyword argument {min(unknown)!r}")
@@ -193,13 +193,13 @@ def check(
 
 @contextmanager
 def _model_file(model: Any, example: ArrayLike | None) -> Iterator[Path]:
-    with ExitStack() as stack:
-        if isinstance(model, str | os.PathLike):
-            yield Path(model)
-        elif example is None:
-            raise InputError(None, "example", "a module needs an example input to be exported")
-        else:
-            yield readers.export_module(model, example, stack.enter_context(scratch_folder()))
+    if isinstance(model, str | os.PathLike):
+        yield Path(model)
+    elif example is None:
+        raise InputError(None, "example", "a module needs an example input to be exported")
+    else:
+        with scratch_folder() as scratch:
+            yield readers.export_module(model, example, scratch)
 
 
 def inspect(
@@ -226,8 +226,6 @@ def export(
     progress: Progress = lambda _: None,
 ) -> str:
     """The text of a Lean module that defines the model's exact weights as `<Name>.network`."""
-    from steering.schema import QueryFile
-
     with _model_file(model, example) as path:
         read = readers.read_model(path, layers=layers, heads=heads, layout=layout)
     claim = Claim(name or path.stem, path, QueryFile(property=""), read)
@@ -243,7 +241,7 @@ def export_torchlean(problem: Source, **keywords: Unpack[Keywords]) -> dict[str,
         out = run.out
         if out is None or (out.exists() and (out.is_file() or any(out.iterdir()))):
             raise InputError(out, "--out", "give a new or empty folder for the queries")
-        with scratch_folder(next(p for p in out.resolve().parents if p.exists())) as scratch:
+        with scratch_folder(nearest_existing(out)) as scratch:
             stage = scratch / "new"
             stage.mkdir()
             answer = run.ask(claim, {"command": "torchlean", "out": str(stage)}, 300)

@@ -13,14 +13,16 @@ _METHODS = ("interval", "region", "crown", "branch")
 _DIRECTIONS = ("optimised", "unconstrained", "random", "mean-difference", "given")
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
+    """Reports a wrong command line as any other bad input."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(None, None, f"{message} (see `{self.prog} --help`)")
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
     """The command's name as `command`, and its arguments under the Python functions' keywords."""
-    parser = _Parser(
+    parser = Parser(
         prog="steering",
         description="Proves, in Lean's kernel, that steering a network flips one prediction and "
         "keeps another, for every input in a box.",
@@ -30,18 +32,20 @@ def parse(argv: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        added = commands.add_parser(name, help=summary, description=sentence)
         # So that -1/3 and -1e-3 are numbers, as -1 is.
         added._negative_number_matcher = re.compile(r"-\.?\d")
         return added
 
     certify = command("certify", "prove or refute that the steering is selective")
     _add_problem(certify, 300)
-    certify.add_argument("--method", choices=_METHODS, help="the kind of bound (default: branch)")
 
     radius = command("radius", "bracket the largest radius between a theorem and a refutation")
     _add_problem(radius, 60)
-    radius.add_argument("--method", choices=_METHODS, help="the kind of bound (default: branch)")
+
+    for bounded in (certify, radius):
+        bounded.add_argument("--method", choices=_METHODS, help="kind of bound (default: branch)")
 
     strengths = command("strengths", "map which strengths are selective")
     _add_problem(strengths, 60)

@@ -33,13 +33,7 @@ class _Progress:
         elif time.monotonic() >= self.next:
             self.next = time.monotonic() + (0.1 if self.terminal else _QUIET_SECONDS)
             self.clear()
-            print(
-                *([line[:79], ""] if self.terminal else [line, "\n"]),
-                sep="",
-                end="",
-                file=sys.stderr,
-            )
-            sys.stderr.flush()
+            print(line[:79] if self.terminal else line + "\n", end="", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self.terminal:

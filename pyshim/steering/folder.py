@@ -1,10 +1,9 @@
-"""The proof folder: writing one whole, and reading one that nobody has vouched for."""
+"""The proof folder: its format, and writing one whole."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,20 +14,20 @@ import msgspec
 
 from steering import toolchain
 from steering.claim import Claim
-from steering.errors import InputError, reading
-from steering.files import sha256
+from steering.errors import InputError
+from steering.files import nearest_existing, sha256
 from steering.processes import scratch_folder
 from steering.results import Command, Result
-from steering.schema import read_toml, to_toml
+from steering.schema import to_toml
 
 FORMAT_VERSION = 1
 
 REPORT = "report.json"
 PROBLEM = "problem.toml"
-_LAKEFILE = "lakefile.toml"
-_TOOLCHAIN = "lean-toolchain"
+LAKEFILE = "lakefile.toml"
+TOOLCHAIN = "lean-toolchain"
 _MANIFEST = "lake-manifest.json"
-_RESERVED = {REPORT, PROBLEM, _LAKEFILE, _TOOLCHAIN, _MANIFEST, "certificate.bin"}
+_RESERVED = {REPORT, PROBLEM, LAKEFILE, TOOLCHAIN, _MANIFEST, "certificate.bin"}
 
 _ASSUMED = {"model_sha256", "property_sha256", "arithmetic"}
 _FINDINGS = {
@@ -53,7 +52,7 @@ class Request(msgspec.Struct):
 def require_replaceable(out: Path, problem: Path | None) -> None:
     """Refuses an `out` that holds anything but an untouched proof folder (or the problem itself)."""
     if not out.exists():
-        if not next(parent for parent in out.resolve().parents if parent.exists()).is_dir():
+        if not nearest_existing(out).is_dir():
             raise InputError(out, "--out", "lies under a file, not a folder")
         return
     if not out.is_dir():
@@ -65,7 +64,7 @@ def require_replaceable(out: Path, problem: Path | None) -> None:
         ours = {REPORT, _MANIFEST}
     except (OSError, msgspec.MsgspecError):
         hashes, ours = {}, set()
-    for name in _contents(out, built=not hashes):
+    for name in contents(out, built=not hashes):
         file = out / name
         if name in ours or (name in hashes and problem and file.resolve() == problem.resolve()):
             continue
@@ -76,7 +75,7 @@ def require_replaceable(out: Path, problem: Path | None) -> None:
 @contextmanager
 def staging(out: Path, claim: Claim) -> Iterator[Path]:
     """A hidden folder on the same disk as `out`, with copies of the files that the claim reads."""
-    parent = next(parent for parent in out.resolve().parents if parent.exists())
+    parent = nearest_existing(out)
     if not os.access(parent, os.W_OK):
         raise InputError(out, "--out", f"{parent} is not writable")
     with scratch_folder(parent) as scratch:
@@ -103,7 +102,8 @@ def _copy_inputs(claim: Claim, stage: Path) -> None:
         reference.rename(names[file])
 
 
-def _lakefile(module: str, library: dict[str, str]) -> dict[str, Any]:
+def lakefile(module: str, library: dict[str, str]) -> dict[str, Any]:
+    """The Lake package of a proof; `library` says where the one requirement is found."""
     return {
         "name": "proof" + module,
         "defaultTargets": [module],
@@ -123,11 +123,11 @@ def complete(stage: Path, claim: Claim, request: Request, result: Result) -> Non
     """Adds the problem, the Lake package and the report to what the engine wrote."""
     import tomli_w
 
-    lakefile = _lakefile(request.module, {"path": str(toolchain.library_folder())})
-    (stage / _LAKEFILE).write_text(tomli_w.dumps(lakefile), encoding="utf-8")
-    shutil.copyfile(toolchain.SOURCES / _TOOLCHAIN, stage / _TOOLCHAIN)
+    package = lakefile(request.module, {"path": str(toolchain.library_folder())})
+    (stage / LAKEFILE).write_text(tomli_w.dumps(package), encoding="utf-8")
+    shutil.copyfile(toolchain.SOURCES / TOOLCHAIN, stage / TOOLCHAIN)
     (stage / PROBLEM).write_text(to_toml(claim.document), encoding="utf-8")
-    request.files = {name: sha256(stage / name) for name in _contents(stage)}
+    request.files = {name: sha256(stage / name) for name in contents(stage)}
     report = msgspec.to_builtins(request, enc_hook=str) | findings(result)
     (stage / REPORT).write_text(json.dumps(report, indent=1) + "\n")
 
@@ -142,7 +142,7 @@ def publish(stage: Path, out: Path, problem: Path | None) -> None:
     stage.rename(out)
 
 
-def _contents(folder: Path, *, built: bool = False) -> Iterator[str]:
+def contents(folder: Path, *, built: bool = False) -> Iterator[str]:
     """The files in a folder, leaving out Lake's build products unless `built`."""
     for parent, folders, files in os.walk(folder):
         if not built and Path(parent) == folder:
@@ -151,58 +151,3 @@ def _contents(folder: Path, *, built: bool = False) -> Iterator[str]:
         folders.sort()
         for name in sorted(files + links):
             yield Path(parent, name).relative_to(folder).as_posix()
-
-
-def read_report(folder: Path) -> tuple[Request, dict[str, Any]]:
-    """The request and the reported result, once every file is found to be as the report says."""
-    path = folder / REPORT
-    if not path.is_file():
-        raise InputError(folder, None, f"is not a proof folder: it has no {REPORT}")
-    with reading(path):
-        try:
-            report = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-            if (version := report.get("format_version")) != FORMAT_VERSION:
-                cause = f"is {version}, and this release reads format {FORMAT_VERSION}; upgrade steering"
-                raise InputError(path, "format_version", cause)
-            request = msgspec.convert(report, Request)
-        except msgspec.MsgspecError as error:
-            raise InputError(path, None, f"is not the report of a proof: {error}") from None
-    present = set(_contents(folder))
-    for name in sorted({PROBLEM, _LAKEFILE, _TOOLCHAIN, *request.files}):
-        if name not in present or not (folder / name).is_file():
-            raise InputError(folder / name, None, "is missing")
-        if name != _LAKEFILE and sha256(folder / name) != request.files.get(name):
-            raise InputError(
-                folder / name, None, f"has changed: its hash is not the one in {REPORT}"
-            )
-    _require_plain_package(folder, request.module, present)
-    return request, report
-
-
-def _require_plain_package(folder: Path, module: str, present: set[str]) -> None:
-    """Building the folder must show a Lean user what `check` checked, and run nothing else."""
-    generated = {f"{module}.lean", f"{module}/Weights.lean", f"{module}/Statement.lean"}
-    for name in sorted(present - generated):
-        if name.lower().endswith((".lean", ".olean")):
-            raise InputError(folder / name, None, "is Lean code that is no part of the proof")
-    lakefile = read_toml(folder / _LAKEFILE)
-    match lakefile:  # only where the library is found may differ
-        case {"require": [dict(required)]}:
-            library = {key: required[key] for key in ("path", "git", "rev") if key in required}
-        case _:
-            library = {}
-    if lakefile != _lakefile(module, library):
-        raise InputError(folder / _LAKEFILE, None, "differs from the lakefile of a proof folder")
-    if not re.fullmatch(rb"leanprover/lean4:v[\w.-]+\s*", (folder / _TOOLCHAIN).read_bytes()):
-        raise InputError(folder / _TOOLCHAIN, None, "does not name a release of Lean")
-
-
-def require_self_contained(folder: Path, request: Request, claim: Claim) -> None:
-    """Every file that the claim reads is one of the folder's hashed files."""
-    hashed = {folder.resolve() / name for name in request.files}
-    for reference in claim.references:
-        for file in reference.files:
-            if file.resolve() not in hashed:
-                raise InputError(
-                    folder / PROBLEM, None, f"reads {file}, which is no part of the proof"
-                )

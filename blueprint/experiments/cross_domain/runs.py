@@ -13,6 +13,7 @@ import measures
 import torch
 from generation import Arm, Prompts, source_layer
 
+from steering.files import write_whole
 from steering.lab.language import LanguageModel, Recipe
 
 TEXTS = json.loads(Path(__file__).with_name("texts.json").read_text(encoding="utf-8"))
@@ -33,9 +34,7 @@ def arms(setting: str, size: measures.Size) -> list[Arm]:
 
 
 def _save(path: Path, record: dict[str, Any]) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(record), encoding="utf-8")
-    partial.replace(path)
+    write_whole(path, json.dumps(record))
 
 
 def _units(model: LanguageModel, arm: Arm, count: int) -> torch.Tensor:

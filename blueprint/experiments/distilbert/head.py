@@ -82,9 +82,8 @@ def build(folder: Path) -> dict[str, Any]:
     texts = [row.prompt for row in rows["test"]]
     margins = model.margins(texts, (1, 0), {})
     logits = hidden["test"] @ head["classifier.weight"].T + head["classifier.bias"]
-    np.testing.assert_allclose(
-        logits[:, 1] - logits[:, 0], margins, atol=1e-3
-    )  # the head is the model's
+    # The head is the model's.
+    np.testing.assert_allclose(logits[:, 1] - logits[:, 0], margins, atol=1e-3)
     paraphrases = json.loads((_HERE / "paraphrases.json").read_bytes())
     gaps = model.activations([paraphrases[text] for text in texts])[:, -1] - states["test"]
     guards = (hidden["test"] @ head["topic.weight"].T + head["topic.bias"]) @ [-1, 1]

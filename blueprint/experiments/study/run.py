@@ -79,9 +79,8 @@ def around_inputs(name: str) -> Iterator[dict[str, Any]]:
 
 
 def main() -> None:
-    steering.certify(
-        FOLDER / "controlled/problem.toml", progress=print
-    )  # builds the engine, untimed
+    # Builds the engine, untimed.
+    steering.certify(FOLDER / "controlled/problem.toml", progress=print)
     start = os.times()
     started = time.monotonic()
     with TemporaryDirectory() as folder:

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import argparse
 import json
-from typing import Any, NoReturn
+from typing import Any
 
-from steering.errors import InputError
+from steering.arguments import Parser
 from steering.lab import contrast as steps
 from steering.lab.contrast.audit import DESIGNS
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(None, None, f"{message}; see `{self.prog} --help`")
-
-
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser("steering contrast", description=steps.__doc__)
+    parser = Parser("steering contrast", description=steps.__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, about: str) -> Any:

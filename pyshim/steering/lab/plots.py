@@ -14,10 +14,9 @@ from matplotlib.patches import Patch, Rectangle
 
 from steering.errors import InputError
 from steering.exact import Exact
-from steering.files import require_place
+from steering.files import replacing, require_place
 from steering.journal import Row
 from steering.lab.observed import Floats, Observed, floats
-from steering.processes import scratch_folder
 from steering.results import StrengthsResult
 
 _GREEN, _RED, _GREY = "#1a7f37", "#cf222e", "#8c8c8c"
@@ -38,9 +37,8 @@ def require_picture(path: Path, option: str) -> None:
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with scratch_folder(path.parent) as scratch:
-        figure.savefig(scratch / path.name, dpi=130)
-        (scratch / path.name).replace(path)
+    with replacing(path) as new:
+        figure.savefig(new, dpi=130)
 
 
 def _key(label: str, **style: Any) -> Line2D:

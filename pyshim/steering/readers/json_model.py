@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from steering.errors import suggestion
+from steering.files import sha256
 from steering.readers.arrays import Numbers, as_numbers, blaming, read_json
 from steering.readers.builder import check_size
 from steering.readers.limits import Unreadable
@@ -68,11 +68,11 @@ def read_json_model(path: Path, wanted: set[str]) -> Model:
                 f"input_dim is {document['input_dim']}, and the first layer takes {inputs} inputs"
             )
         check_size(blocks)
-        sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+        digest = sha256(path)
     source = Site(0, inputs, "input")
     return Model(
         files=(path,),
-        sha256=sha256,
+        sha256=digest,
         input_shape=(inputs,),
         inputs=inputs,
         blocks=tuple(blocks),

@@ -1,5 +1,8 @@
 """The sizes past which a file is refused; docs/models.md states them."""
 
+from collections.abc import Iterable
+from math import prod
+
 MAX_WEIGHTS = 30_000_000
 """Matrix entries in a network, with the zeros of a convolution; also the entries of any array."""
 
@@ -21,3 +24,8 @@ def check_count(count: int, limit: int, things: str) -> None:
     """Refuses more than `limit` of the things."""
     if count > limit:
         raise Unreadable(f"{count:,} {things} are past the limit of {limit:,}")
+
+
+def check_shape(shape: Iterable[int]) -> None:
+    """Refuses too large a tensor, before it is allocated."""
+    check_count(prod(shape), MAX_WEIGHTS, "entries in one tensor")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,8 +74,6 @@ class Model:
     precision: str
     """The narrowest type of the weights: `float16`, `bfloat16`, `float32`, `float64` or `exact`."""
     assumptions: tuple[str, ...] = ()
-    observe: Callable[[Numbers], Numbers] | None = field(default=None)
-    """For an ONNX file, onnxruntime's float32 outputs (logits) with one row for each input row."""
 
     @property
     def path(self) -> Path:

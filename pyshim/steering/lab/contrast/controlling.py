@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from steering.errors import InputError
+from steering.files import replacing
 from steering.lab.contrast import confounds
 from steering.lab.contrast.directions import DEFAULT_NAME, read_record
 from steering.lab.contrast.prepared import Prepared, make_folder
 from steering.lab.contrast.rows import LABELS, Row, normalised
 from steering.lab.contrast.sample import Floats, Sample
-from steering.processes import scratch_folder
 
 if TYPE_CHECKING:
     from steering.lab.language import LanguageModel
@@ -61,11 +61,9 @@ def controls(
     report = {"format": 1, "status": "observed", "recipe": record["recipe"], "split": split}
     sets = {prepared.design: train, **others}
     report |= examine(model, sets, held, model.require_layer(layer), answers, seed)
-    with scratch_folder(out) as scratch:
-        (scratch / "controls.json").write_text(json.dumps(report, indent=1) + "\n")
-        plot_controls(report).savefig(scratch / "controls.png", dpi=120)
-        for file in list(scratch.iterdir()):
-            file.replace(out / file.name)
+    with replacing(out / "controls.json") as figures, replacing(out / "controls.png") as picture:
+        figures.write_text(json.dumps(report, indent=1) + "\n")
+        plot_controls(report).savefig(picture, dpi=120)
     return report | {"files": [str(out / "controls.json"), str(out / "controls.png")]}
 
 

@@ -12,10 +12,9 @@ import numpy as np
 import safetensors.numpy
 
 from steering.errors import InputError
-from steering.files import require_place
+from steering.files import replacing, require_place
 from steering.lab.contrast.prepared import Prepared
 from steering.lab.contrast.sample import difference_weights
-from steering.processes import scratch_folder
 from steering.readers.arrays import blaming
 
 DEFAULT_NAME = "direction.safetensors"
@@ -68,11 +67,8 @@ def direction(
         "truncated": sum(loaded.token_count(text) > loaded.recipe.max_tokens for text in texts),
         "norms": {name: float(np.linalg.norm(vector)) for name, vector in vectors.items()},
     }
-    with scratch_folder(path.parent) as scratch:
-        (scratch / "new").write_bytes(
-            safetensors.numpy.save(vectors, {"steering": json.dumps(record)})
-        )
-        (scratch / "new").replace(path)
+    with replacing(path) as new:
+        new.write_bytes(safetensors.numpy.save(vectors, {"steering": json.dumps(record)}))
     return record | {"file": str(path)}
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steering.readers.arrays import from_bfloat16
-from steering.readers.limits import MAX_WEIGHTS, Unreadable, check_count
+from steering.readers.limits import Unreadable, check_shape
 from steering.readers.onnx import proto
 from steering.readers.onnx.node import Node
 
@@ -38,11 +37,7 @@ _ELEMENTWISE: dict[str, Callable[..., Array]] = {
 
 def _elementwise(node: Node) -> Array:
     operands = [node.constant(index) for index in range(len(node.inputs))]
-    check_count(
-        prod(np.broadcast_shapes(*(x.shape for x in operands))),
-        MAX_WEIGHTS,
-        "entries in one tensor",
-    )
+    check_shape(np.broadcast_shapes(*(x.shape for x in operands)))
     result = np.asarray(_ELEMENTWISE[node.operator](*operands))
     if result.dtype.kind == "f" and node.operator not in ("Neg", "Where"):
         node.assume(f"its constant result was computed in {result.dtype.name}, and so rounded")
@@ -57,7 +52,7 @@ def _constant(node: Node) -> Array:
 
 def _filled(node: Node) -> Array:
     shape = node.constant(0).tolist()
-    check_count(prod(shape), MAX_WEIGHTS, "entries in one tensor")
+    check_shape(shape)
     return np.broadcast_to(node.attributes.get("value", np.zeros(1, np.float32)).reshape(()), shape)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -180,10 +179,7 @@ class _Walk:
             self.graph.message, self.graph.nodes, self.graph.shapes, self.tensors, self.batch
         )
         compare(model, built, runtime, self.neurons, self.context.finals)
-        plain = not self.context.finals
-        return replace(
-            model, observe=(lambda points: runtime.joined(points, list(results))) if plain else None
-        )
+        return model
 
     def _tensors_meant(self, site: str) -> list[str]:
         """The tensor, module or node of that name."""

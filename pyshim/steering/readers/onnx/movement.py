@@ -9,14 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steering.readers.limits import MAX_WEIGHTS, Unreadable, check_count
+from steering.readers.limits import Unreadable, check_shape
 from steering.readers.onnx.node import Node, Tensor, Varying
 
 Array = NDArray[Any]
-
-
-def _check_shape(shape: list[int] | tuple[int, ...]) -> None:
-    check_count(prod(shape), MAX_WEIGHTS, "entries in one tensor")
 
 
 def _reshape(node: Node, x: Array) -> Array:
@@ -58,19 +54,19 @@ def _split(node: Node, x: Array) -> list[Array]:
 
 def _gather(node: Node, x: Array) -> Array:
     axis, indices = node.attributes.get("axis", 0), node.constant(1)
-    _check_shape([indices.size, x.size // max(x.shape[axis], 1)])
+    check_shape([indices.size, x.size // max(x.shape[axis], 1)])
     return np.take(x, indices, axis)
 
 
 def _expand(node: Node, x: Array) -> Array:
     shape = np.broadcast_shapes(x.shape, tuple(node.constant(1).tolist()))
-    _check_shape(shape)
+    check_shape(shape)
     return np.broadcast_to(x, shape)
 
 
 def _tile(node: Node, x: Array) -> Array:
     repeats = node.constant(1).tolist()
-    _check_shape([x.size, *repeats])
+    check_shape([x.size, *repeats])
     return np.tile(x, repeats)
 
 
@@ -85,7 +81,7 @@ def _pad(node: Node, x: Array) -> Array:
     widths = [(0, 0)] * x.ndim
     for position, axis in enumerate(node.integers(3, "axes") or range(x.ndim)):
         widths[axis] = pads[position], pads[position + len(pads) // 2]
-    _check_shape(
+    check_shape(
         [size + before + after for size, (before, after) in zip(x.shape, widths, strict=True)]
     )
     mode = node.attributes.get("mode", "constant")
@@ -127,7 +123,7 @@ def move(node: Node) -> list[Tensor]:
 def concat(node: Node) -> Tensor:
     """The operands joined; a constant among neurons becomes neurons too."""
     operands = range(len(node.inputs))
-    _check_shape([sum(node.array(index).size for index in operands)])
+    check_shape([sum(node.array(index).size for index in operands)])
     if not any(map(node.varies, operands)):
         return np.concatenate([node.array(index) for index in operands], node.attributes["axis"])
     parts = [

@@ -18,9 +18,9 @@ from steering.readers.onnx.node import FINAL_BITS, LOGIT_MASK, Final, Tensor, Va
 
 Floats = NDArray[np.floating[Any]]
 
-_NEWEST_OPSET = (
-    22  # later sets add only types to the supported operators, and onnxruntime lags behind onnx
-)
+_NEWEST_OPSET = 22
+"""Later sets add only types to the supported operators, and onnxruntime lags behind onnx."""
+
 _INPUT_SCALES = (1.0, 1.0, 0.1, 10.0)
 _TOLERANCE = 3e-5
 """Of the magnitude of a sum: 500 float32 roundings, all the same way."""
@@ -95,12 +95,6 @@ class Runtime:
                     f"onnxruntime, which checks every reading, cannot run it: {error}"
                 ) from error
         return [np.concatenate(rows) for rows in zip(*results, strict=True)]
-
-    def joined(self, points: Floats, names: Sequence[str]) -> Floats:
-        """The named tensors side by side, with a row for each point."""
-        return np.hstack(self.run(np.repeat(np.atleast_2d(points), self.batch, axis=0), names))[
-            :: self.batch
-        ]
 
 
 def _append_in_float32(

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from steering.readers.builder import Neurons
-from steering.readers.limits import MAX_WEIGHTS, Unreadable, check_count
+from steering.readers.limits import MAX_WEIGHTS, Unreadable, check_count, check_shape
 from steering.readers.onnx.node import Node
 
 _PADDING, _OVERHANG = -1, -2
@@ -34,12 +34,11 @@ def _windows(
         room = size + before + after - span
         extra = -room % stride if given.get("ceil_mode") else 0
         padding.append((before, after))
-        overhang.append(
-            (0, extra if room + extra < size + before else 0)
-        )  # no window starts in the padding
+        # No window starts in the padding.
+        overhang.append((0, extra if room + extra < size + before else 0))
         padded.append(size + before + after + extra)
     check_count(prod(padded) * prod(kernel) // prod(strides), MAX_WEIGHTS, "weights in one matrix")
-    check_count(prod(padded), MAX_WEIGHTS, "entries in one tensor")
+    check_shape(padded)
     positions = np.pad(np.arange(prod(image)).reshape(image), padding, constant_values=_PADDING)
     positions = np.pad(positions, overhang, constant_values=_OVERHANG)
     taps = sliding_window_view(positions, spans)[
