@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steering.engine import Blob, Json
-from steering.files import write_whole
+from steering.files import replacing, write_whole
 from steering.schema import ProblemFile, QueryFile, to_toml
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ class Claim:
     job: Json = field(default_factory=dict)
     blob: Blob = field(default_factory=Blob)
     assumptions: Json = field(default_factory=dict)
+    exported: bool = False
+    """The model's file was made from a module, and is about to be removed."""
 
     def read_network(self, model: Model, arithmetic: str) -> None:
         """Puts the model into the job, and among the files and assumptions."""
@@ -64,4 +67,8 @@ class Claim:
         """Writes the document as a file of its own, which names the other files where they lie."""
         for reference in self.references:
             reference.rename(os.path.relpath(reference.files[0].absolute(), path.resolve().parent))
+        if self.exported and self.model:
+            self.document.model = f"{path.stem}-{self.model.sha256[:8]}.onnx"
+            with replacing(path.resolve().with_name(self.document.model)) as copy:
+                shutil.copyfile(self.model.path, copy)
         write_whole(path, to_toml(self.document))

@@ -109,4 +109,5 @@ def _adopt(claim: Claim, result: DesignResult) -> None:
     """Makes the document the problem that the designed shift solves."""
     if result.direction and isinstance(claim.document, ProblemFile):
         steer = listed(claim.document.steer)[0]
+        claim.references = [found for found in claim.references if found.table is not steer]
         steer.direction, steer.strength = result.direction, Exact("1")

@@ -86,11 +86,13 @@ def load_problem(source: Source, keywords: Mapping[str, Any], command: str) -> I
     for key, value in changes.items():
         _set(document, key, value, path)
     with ExitStack() as stack:
-        if hasattr(module := document.get("model"), "state_dict"):
+        if exported := hasattr(module := document.get("model"), "state_dict"):
             example = _example(document) if example is None else example
             scratch = stack.enter_context(scratch_folder())
             document["model"] = str(readers.export_module(module, example, scratch))
-        yield read_problem(document, path, name, command)
+        claim = read_problem(document, path, name, command)
+        claim.exported = exported
+        yield claim
 
 
 def _plain(value: Any, key: str = "") -> Any:

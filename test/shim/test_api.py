@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import steering
-from problems import COMMAND, DEMO, ROOT, TABLES
+from problems import COMMAND, DEMO, MODEL, ROOT, TABLES
 
 
 def test_keywords_replace_the_files_own(problem, library):
@@ -50,6 +50,17 @@ def test_the_manuals_example_runs(library, tmp_path, monkeypatch):
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     exec(code, names := {})
     assert float(names["bracket"].certified_radius) >= 0.01
+
+
+def test_a_saved_design_keeps_its_module_and_its_own_shift(library, tmp_path):
+    module = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.ReLU(), torch.nn.Linear(2, 4))
+    for linear, layer in zip(module[::2], MODEL["layers"][::2], strict=True):
+        linear.load_state_dict(
+            {"weight": torch.tensor(layer["weights"]), "bias": torch.tensor(layer["bias"])}
+        )
+    np.save(useless := tmp_path / "v.npy", [0.0, -1.0])
+    steering.design(module, **TABLES, direction=useless, max_norm=1, save=tmp_path / "saved.toml")
+    assert steering.certify(tmp_path / "saved.toml").verdict == "certified"
 
 
 def test_a_notebook_shows_names_as_text(problem, library, tmp_path):
