@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 from numbers import Integral, Real
 
 MAX_DIGITS = 1000
@@ -53,9 +53,9 @@ class Exact(str):
     def ratio(self) -> tuple[int, int]:
         """A numerator and a positive denominator."""
         numerator, _, denominator = self.partition("/")
-        return (
-            (int(numerator), int(denominator)) if denominator else Decimal(self).as_integer_ratio()
-        )
+        if denominator:  # `int` alone refuses the thousands of digits that a margin can have
+            return int(Decimal(numerator)), int(Decimal(denominator))
+        return Decimal(self).as_integer_ratio()
 
     @property
     def sign(self) -> int:
@@ -70,8 +70,7 @@ class Exact(str):
 
     def __float__(self) -> float:
         """The nearest double, for display and plots."""
-        numerator, denominator = self.ratio
-        return float(Decimal(numerator) / denominator)
+        return float(Context(prec=40).divide(*self.ratio))
 
 
 def exact_numbers(numbers: Iterable[Exact | float]) -> list[Exact]:

@@ -1,5 +1,6 @@
 """Typed numbers mean their decimal value, and stored ones their binary value."""
 
+import decimal
 from fractions import Fraction
 
 import pytest
@@ -38,3 +39,8 @@ def test_stored_numbers_keep_their_bits(value):
     stored = Exact.stored(value)
     assert Fraction(*Exact.parse(str(stored)).ratio) == Fraction(value)
     assert float(stored) == value
+
+
+def test_a_long_result_rounds_whatever_the_callers_decimal_context():
+    with decimal.localcontext(prec=2):
+        assert float(Exact(f"1{'0' * 5000}/3{'0' * 5000}")) == 1 / 3
