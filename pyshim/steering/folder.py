@@ -96,7 +96,7 @@ def _copy_inputs(claim: Claim, stage: Path) -> None:
             names[file] = name
             shutil.copyfile(file, stage / name)
             for companion in companions:
-                copy = stage / companion.resolve().relative_to(file.parent.resolve())
+                copy = stage / companion.relative_to(file.parent)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(companion, copy)
         reference.rename(names[file])

@@ -124,7 +124,7 @@ def _compare_models(claim: Claim, own: Path) -> None:
         raise InputError(own, "--model", "this proof is of a query that holds its own network")
     model, *companions = claim.model.files
     pairs = [(model, own)]
-    pairs += [(c, own.parent / c.resolve().relative_to(model.parent.resolve())) for c in companions]
+    pairs += [(c, own.parent / c.relative_to(model.parent)) for c in companions]
     for theirs, ours in pairs:
         with reading(ours, "--model"):
             if sha256(theirs) != sha256(ours):

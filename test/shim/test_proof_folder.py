@@ -5,10 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 
 import steering
-from problems import write_problem
+from problems import DEMO, write_problem
 from steering import toolchain
 from steering.files import sha256
 
@@ -125,6 +126,26 @@ def test_the_referee_compares_their_own_model(cli, proof, tmp_path):
     assert cli("check", proof, "--model", own).code == 0
     replace(own, "[1, 0, 0, 0]", "[2, 0, 0, 0]")
     assert "differs" in cli("check", proof, "--model", own).err
+
+
+def test_linked_external_data_is_copied(cli, tmp_path):
+    """Model hubs and data version control keep each file as a link into a store."""
+    (store := tmp_path / "store").mkdir()
+    external = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
+    onnx.save(onnx.load(DEMO / "model.onnx"), store / "model.onnx", **external)
+    for file in store.iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    problem = shutil.copy(DEMO / "selective.toml", tmp_path)
+    assert cli("certify", problem, "--out", tmp_path / "proof").code == 0
+    assert cli("check", tmp_path / "proof", "--model", tmp_path / "model.onnx").code == 0
+
+
+def test_only_the_lakefile_names_a_local_path_and_it_may_be_changed(cli, original, proof, library):
+    replace(proof / "lakefile.toml", str(library), "../steering")
+    assert cli("check", proof).code == 0
+    stored = b"".join(file.read_bytes() for file in proof.rglob("*") if file.is_file())
+    assert bytes(library) not in stored
+    assert bytes(original.parent) not in stored
 
 
 def test_a_moved_folder_builds_and_its_build_products_prove_nothing(cli, proof):
