@@ -17,8 +17,8 @@ def cell(found: dict[str, Any]) -> str:
     if found["verdict"] != "refuted":
         return str(found["verdict"])
     smaller = float(found.get("smaller_radius") or 0)
-    failing = (found["condition"] or "no shift").partition("_")[0]
-    return f"refuted: {failing}" + f" ({smaller:.2g})" * (smaller > 0)
+    head = (found["condition"] or "every shift").partition("_")[0]
+    return f"{head}~fails" + f" ({smaller:.2g})" * (smaller > 0)
 
 
 def table(sentences: list[Sentence]) -> str:
@@ -26,8 +26,8 @@ def table(sentences: list[Sentence]) -> str:
     for sentence in sentences:
         sizes = f"{sentence['paraphrase_max']:.2f}", f"{float(sentence['radius']):.5f}"
         verdicts = (cell(sentence["directions"][name]) for name in DIRECTIONS)
-        lines.append(" & ".join([sentence["text"], *sizes, *verdicts]) + r" \\")
-    return "\n".join([r"\begin{tabular}{p{4.3cm}rrlll}\hline", *lines, r"\hline\end{tabular}", ""])
+        lines.append(" & ".join([r"\raggedright " + sentence["text"], *sizes, *verdicts]) + r" \\")
+    return "\n".join([r"\begin{tabular}{p{4.5cm}rrlll}\hline", *lines, r"\hline\end{tabular}", ""])
 
 
 def numbers(record: dict[str, Any]) -> dict[str, str]:
