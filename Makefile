@@ -50,6 +50,7 @@ clean:
 
 .venv/installed: pyproject.toml | .venv/bin/pip
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable .
+	"$(BIN)/python" -m compileall -q pyshim
 	touch $@
 
 .venv/installed-%: .venv/installed

@@ -104,10 +104,7 @@ def _dispatch(argv: list[str], progress: _Progress) -> int:
     # The shim multiplies next to nothing, and idle threads cost CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     started = time.monotonic()
-    gc.disable()
     function = getattr(steering, command)
-    gc.freeze()
-    gc.enable()
     if command != "inspect":
         arguments["progress"] = progress
     if command == "export":
@@ -160,6 +157,7 @@ def main(argv: list[str]) -> int:
 def run() -> NoReturn:
     """The console script."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(200_000)  # imports make many objects, and no garbage
     code = main(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -12,6 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,10 +108,15 @@ def source_digest() -> str:
     return digest.hexdigest()
 
 
-def _source_files() -> list[Path]:
-    files = [*SOURCES.glob("*.lean"), *(SOURCES / "Steering").rglob("*.lean")]
-    files += [SOURCES / "lean-toolchain", SOURCES / "lake-manifest.json"]
-    return sorted(file.relative_to(SOURCES) for file in files)
+def _source_files() -> list[str]:
+    modules = glob("Steering/**/*.lean", root_dir=SOURCES, recursive=True)
+    return [
+        *sorted(modules),
+        "Steering.lean",
+        "lakefile.lean",
+        "lake-manifest.json",
+        "lean-toolchain",
+    ]
 
 
 def _ask_lean(flag: str) -> str:
