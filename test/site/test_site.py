@@ -4,18 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).resolve().parents[2]
+from problems import COMMAND, ROOT
+
 WEB = ROOT / "blueprint/web"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    build = [sys.executable, "-m", "steering", "env", sys.executable, "blueprint/tools/build.py"]
+    build = [*COMMAND, "env", sys.executable, "blueprint/tools/build.py"]
     subprocess.run(
         build, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(ROOT / "pyshim")}, check=True
     )

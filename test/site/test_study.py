@@ -3,13 +3,12 @@
 import ast
 import csv
 import re
-from pathlib import Path
 
 import pytest
 
 import steering
+from problems import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 STUDY = ROOT / "blueprint/experiments/study"
 
 
