@@ -123,8 +123,6 @@ structure Simplex where
   bound : Float
   /-- Whether it can go on. -/
   status : Status := .running
-  /-- The number of steps since the start. -/
-  steps : Nat := 0
   deriving Inhabited
 
 namespace Simplex
@@ -154,9 +152,6 @@ def sweep (program : Program) (objective : Affine) (floor : Float := 0) : Simple
   let constants := sumBy rows.size fun q => multipliers.get! q * program.rows[rows[q]!]!.affine.center
   return { point := sides, reduced, sides, active := rows, multipliers, basic
            bound := objective.center + norm reduced + constants }
-
-/-- The iterate that uses no row. -/
-def start (variables : Nat) (objective : Affine) : Simplex := sweep { variables } objective
 
 /-- Completes a sweep with its point and inverse. Its matrix is triangular. -/
 def factored (s : Simplex) (program : Program) : Simplex :=
@@ -232,7 +227,7 @@ private def swapPop {α : Type} [Inhabited α] (items : Array α) (i : Nat) : Ar
 the bound on the basic variable at position `leaving`. `values` are the rows' at the point. -/
 private def pivot (s : Simplex) (program : Program) (values : FloatArray) (violated : Affine)
     (entering : Option Nat) (leaving : Nat) (cutoff : Float) : Simplex := Id.run do
-  let ⟨point, reduced, sides, active, multipliers, basic, inverse, bound, _, steps⟩ := s
+  let ⟨point, reduced, sides, active, multipliers, basic, inverse, bound, _⟩ := s
   let k := active.size
   let row (q : Nat) := program.rows[active[q]!]!.affine
   let weights := mix k (tabulate k fun p => -violated.coefficient basic[p]!) inverse
@@ -250,7 +245,7 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
       (reduced.get! step.flipped[i]! / direction.get! step.flipped[i]!).abs
     let length := passed + 2 * (bound - cutoff) / rate
     let multipliers := addScaled multipliers length weights
-    return { point, reduced, sides, status := .infeasible, bound := 2 * cutoff - bound, steps
+    return { point, reduced, sides, status := .infeasible, bound := 2 * cutoff - bound
              active := active ++ entering.toArray
              multipliers := if entering.isSome then extend multipliers k length else multipliers }
   let mut multipliers := addScaled multipliers step.length weights
@@ -283,8 +278,7 @@ private def pivot (s : Simplex) (program : Program) (values : FloatArray) (viola
     let last := active.size - 1
     (basic, active, multipliers) := (swapPop basic leaving, swapPop active q, retire multipliers q last)
     inverse := (swapPop inverse leaving).map (retire · q last)
-  return { point, reduced, sides, active, multipliers, basic, inverse, bound := bound - step.gain
-           steps := steps + 1 }
+  return { point, reduced, sides, active, multipliers, basic, inverse, bound := bound - step.gain }
 
 /-- Takes up to `fuel` steps, and stops once the bound is below `cutoff`. -/
 def run (s : Simplex) (program : Program) (cutoff : Float) : (fuel : Nat) → Simplex

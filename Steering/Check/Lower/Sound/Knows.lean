@@ -66,8 +66,6 @@ theorem imp (knows : tape.Knows x P) (weaker : ∀ value, P value → Q value) :
   have ⟨size, known, run⟩ := knows
   ⟨size, known, fun value same => (run value same).imp_right (weaker value)⟩
 
-theorem seek (knows : tape.Knows x P) (node : Nat) : (tape.seek node).Knows x P := knows
-
 /-- What is known is true of some values. -/
 theorem elim (knows : tape.Knows x P) : ∃ value, AllHold x value tape.reversed ∧ P value :=
   have ⟨_, known, run⟩ := knows
