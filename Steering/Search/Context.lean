@@ -130,14 +130,14 @@ def advance (context : Context) (share seconds : Float) : BaseIO Unit :=
   context.tally.modify fun tally => { tally with done := tally.done + share, seconds := tally.seconds + seconds }
 
 /-- Notes that a bound cannot be lowered by splitting, though the trial at its point does not succeed.
-After a few of these the search stops looking for a clear counterexample elsewhere. -/
-def noteTie (context : Context) (case : Nat) (bound : Float) (trial : Trial) : SearchM Unit := do
+After a few of these, or one that is `final`, the search stops looking for a clear counterexample elsewhere. -/
+def noteTie (context : Context) (case : Nat) (bound : Float) (trial : Trial) (final := false) : SearchM Unit := do
   let tally ← context.tally.get
   let mut tie := tally.tie.getD (.undecided case bound true)
   if tie matches .undecided .. && trial.score ≥ -trial.blur then
     if let some witness := context.goals[case]!.tie? trial then tie := .refuted context.position witness
   context.tally.modify fun tally => { tally with ties := tally.ties + 1, tie }
-  if tally.ties ≥ 32 then throw tie
+  if final || tally.ties ≥ 32 then throw tie
 
 /-- Of two reasons to stop, the one that says more. -/
 private def merge : Stop → Stop → Stop

@@ -134,6 +134,10 @@ private def treat (context : Context) (region : Region) (plain : Survey) (share 
   let start := plain.pass.locate region plain.roots[0]!.2.simplex.point
   let trial := context.goals[plain.case]!.climb region start 12 0.5
   context.record plain.case trial
+  -- If the whole box's bound is all but zero, and reached, no split gives a proof or a clear counterexample.
+  let best ← context.best plain.case
+  if share == 1 && -best.blur ≤ best.score && plain.bound ≤ 1e4 * best.blur then
+    context.noteTie plain.case plain.bound best (final := true)
   context.checkClock cost
   let room := max 1e-100 (-trial.score)
   if plain.bound < room || plain.pass.kinks.size < 30 then
