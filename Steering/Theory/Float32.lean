@@ -78,4 +78,32 @@ theorem Site.executes_of_adds {site : Site} (add : site.edit = .add) {strength a
       scales.sums (k := 4) (Nat.le_succ 3)
   · simpa only [add, Edit.keep, ofRat_one, Semiring.one_mul] using (adds i lt).sums (k := 3) (Nat.le_refl _)
 
+/-- `amount` is the factor on the direction, computed in float32. For `ablate` and `clamp` at a site of width `n`,
+`1 / v·v` counts as a constant that is off by at most `2n + 4` conversions. -/
+def Site.AddsAmount (site : Site) (strength : K) (h : List K) (amount : K) : Prop :=
+  let n := site.direction.length
+  let α := ofRat site.weight * strength
+  let v (i : Nat) : K := ofRat (site.direction.getD i 0)
+  let projects (α : K) := ∃ dot, Adds 1 ((List.range n).map fun i => v i * h.getD i 0) dot ∧
+    Adds (2 * n + 4) [α, -(dot / sum n fun i => v i * v i)] amount
+  match site.edit with
+  | .add => Adds 2 [α, 0] amount
+  | .rotate _ sin => Adds 2 [α, ofRat sin] amount
+  | .ablate => projects 0
+  | .clamp => projects α
+
+/-- Every kind of site is covered: first the factor on the direction, and then `keep * h + amount * v`. -/
+theorem Site.executes_of_addsAmount {site : Site} {strength amount : K} {h steered : List K}
+    (scales : site.AddsAmount strength h amount) (length : steered.length = site.direction.length)
+    (adds : ∀ i < site.direction.length,
+      Adds 1 [ofRat site.edit.keep * h.getD i 0, ofRat (site.direction.getD i 0) * amount] (steered.getD i 0)) :
+    site.Executes .float32 strength h steered := by
+  refine ⟨amount, ?_, length, fun i lt => (adds i lt).sums (Nat.le_refl _)⟩
+  revert scales
+  unfold AddsAmount Amount
+  cases site.edit
+  case add | rotate => exact fun scales => Adds.sums scales (Nat.le_refl _)
+  case ablate | clamp =>
+    exact fun ⟨dot, dots, scales⟩ => ⟨dot, dots.sums (by simp [Nat.add_comm]), scales.sums (Nat.le_refl _)⟩
+
 end Steering

@@ -43,4 +43,10 @@ example : Site.Executes { value := 0, direction := [2] } .float32 (0.1 : Rat) [0
   refine Site.executes_of_adds rfl (.fused converts) rfl fun | 0, _ => ?_
   exact .add (left := [_]) (.fused (.exact 1)) (.fused (.exact 1)) (by decide +kernel)
 
+/-- Ablating the only neuron, where `h·v`, the factor and the result all happen to be exact. -/
+example : Site.Executes { value := 0, direction := [2], edit := .ablate } .float32 (0 : Rat) [3] [0] := by
+  refine Site.executes_of_addsAmount (amount := -3 / 2) ⟨6, ?_, ?_⟩ rfl fun | 0, _ => ?_
+  · exact .rounded (.exact 1) (by decide +kernel)
+  all_goals exact .add (left := [_]) (.fused (.exact _)) (.fused (.exact _)) (by decide +kernel)
+
 end Test.Float32
