@@ -71,7 +71,7 @@ private def worstInputs (controls : FloatArray) (count : Nat) : BaseIO (List (Li
   let ranked := designer.tuner.rank designer.box (← designer.tuner.probes.get) controls
   let inputs := (ranked.filter (·.1 ≥ ranked[0]!.1 - 0.01)).toList.map fun (_, probe, _) =>
     designer.problem.box.mapIdx fun i range =>
-      let share : Rat := max 0 (min 1 ((exactly (500 * (probe.place.get! i + 1)) + 1 / 2).floor / 1000))
+      let share := max 0 (min 1 (Decimal.nearest 0.001 (exactly ((probe.place.get! i + 1) / 2))))
       range.lower + share * (range.upper - range.lower)
   return inputs.eraseDups.take count
 
@@ -171,7 +171,7 @@ Where they do and their proof was dear, that would more than double the wait, an
 private def bracket (before : Option Certificate) (start controls : FloatArray) (works : Bool) : IO Unit := do
   let (entries, owed) := (← designer.entries, ← designer.owed)
   if entries.any (·.2.reason matches .fails ..) || works && dear < owed then return
-  let seconds := min ((← designer.left) / 4) (1 + designer.settings.checkTime (1.5 * owed))
+  let seconds := min ((← designer.left) / 4) (1 + (← designer.checkTime (1.5 * owed)))
   let tuner := { designer.tuner with deadline := (← designer.within (3 * seconds)).deadline }
   let mut tuning : Tuning := { controls, excess := if works then 0 else infinity }
   for factor in [4.0, 64] do
@@ -196,7 +196,7 @@ def design (region : Region) (posed : Problem) (arithmetic : Arithmetic) (job : 
   let some problem := posed.withShift zero | throw (.fault "the site does not fit")
   let (box, targets) := (Search.Region.ofBox problem.box, (Lower.failures problem .targetAfter).length)
   let tunerFor (along : Option (List Rat)) := Tuner.new
-    (goalsOf (designQueries problem problem.site (along.map fun v => v.map (· / supNorm v))))
+    (goalsOf (designQueries problem problem.site (along.map fun v => v.map (· / supNorm v))) settings.decoded)
     problem.network.inputs (if along.isSome then 1 else zero.length) 1e-3 settings.deadline
   let along ← baseline posed job do return closedForm (← tunerFor none) box targets (selective := false)
   let run : IO (List Entry) := do

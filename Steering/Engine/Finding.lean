@@ -1,3 +1,4 @@
+import Steering.Engine.Evaluate
 import Steering.Engine.Session
 import Steering.Tactic.Derive
 
@@ -14,8 +15,11 @@ structure Finding where
   claim : Claim
   /-- What settles it. -/
   evidence : Evidence
+  /-- The outputs at its witness, without steering and with it. They are computed before the kernel runs,
+  which may leave no time for them. -/
+  outputs : List Rat × List Rat
   /-- The name of its problem, property or bound. -/
-  subject : String
+  subject : String := ""
   /-- Tells its theorems from those of other findings. -/
   suffix : String := ""
 
@@ -29,18 +33,32 @@ private def Finding.kind (finding : Finding) : String :=
 /-- The name of the main theorem. -/
 def Finding.name (finding : Finding) : String := finding.kind ++ finding.suffix
 
+/-- The findings, with names that depend on their places in the list. -/
+def named (findings : List Finding) : List Finding :=
+  findings.mapIdx fun i finding =>
+    let subject := match finding.claim with | .unsat _ => "property" | .holds _ => "bound" | _ => "problem"
+    let number (alike : Nat) := if alike == 1 then "" else toString (i + 1)
+    { finding with
+      subject := subject ++ number findings.length, suffix := number (findings.countP (·.kind == finding.kind)) }
+
+private def outputsAt (claim : Claim) (reason : Reason) : List Rat × List Rat :=
+  let plain := evaluateFast claim.network fun _ h => h
+  match claim, reason with
+  | .selective problem _, .fails query case point =>
+    let { input, strengths, .. } := breach problem query case point
+    (plain input, evaluateFast problem.network (intervene problem.steers strengths) input)
+  | _, .fails _ _ x => (plain x, [])
+  | _, .holds _ => ([], [])
+
 /-- The entries with their claims and names; none if one does not belong to the command. -/
-def Session.findings? (session : Session) (entries : List Entry) : Option (List Finding) := do
-  let findings ← entries.zipIdx.mapM fun ((variant, evidence), i) => do
+def Session.findings? (session : Session) (entries : List Entry) : Option (List Finding) :=
+  named <$> entries.mapM fun (variant, evidence) => do
     let claim ← session.claim? variant
-    let subject := match claim with | .unsat _ => "property" | .holds _ => "bound" | _ => "problem"
     if let .fails query .. := evidence.reason then
       -- A result says that all of these strengths fail, as they do if a condition before steering does.
       if let .strengths _ range := variant then guard (range.lower == range.upper || query == 0)
       guard !(claim matches .unsteerable ..)
-    return { variant, claim, evidence, subject := if entries.length == 1 then subject else s!"{subject}{i + 1}" : Finding }
-  return findings.mapIdx fun i finding =>
-    if findings.countP (·.kind == finding.kind) == 1 then finding else { finding with suffix := toString (i + 1) }
+    return { variant, claim, evidence, outputs := outputsAt claim evidence.reason }
 
 /-- A theorem, for a reader. -/
 structure Stated where
@@ -116,7 +134,11 @@ def Finding.declarations (finding : Finding) (space : Name) (jobs : Nat) : Array
 /-- The name of the certificate file in a proof folder. -/
 def certificateFile : String := "certificate.bin"
 
-/-- The Lean files of a proof folder, by their paths. -/
+/-- The Lean file of a proof folder that holds the weights, with its path. -/
+def Session.weightsSource (session : Session) : String × String :=
+  (s!"{session.name}/Weights.lean", Source.weights session.name session.posed.network)
+
+/-- Its other Lean files. -/
 def Session.sources (session : Session) (findings : List Finding) : List (String × String) :=
   let name := session.name
   let module (imported about : String) (parts : List String) :=
@@ -131,8 +153,7 @@ def Session.sources (session : Session) (findings : List Finding) : List (String
       {stated.proof.getD s!"by from_certificate \"{certificateFile}\" {i}"}\n"
   let field := "open Lean.Grind Std\n\n\
     variable (K : Type) [Field K] [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]\n"
-  [(s!"{name}/Weights.lean", Source.weights name session.posed.network),
-   (s!"{name}/Statement.lean", module s!"{name}.Weights" "What the theorems are about." definitions),
+  [(s!"{name}/Statement.lean", module s!"{name}.Weights" "What the theorems are about." definitions),
    (s!"{name}.lean", module s!"{name}.Statement" "The theorems, for every ordered field." (field :: theorems))]
 
 end Steering.Engine

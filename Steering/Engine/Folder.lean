@@ -8,13 +8,19 @@ open Lean Tactic
 /-- The keys of a result for which the kernel ran out of time. -/
 def late : Fields := [("reason", "the time ran out while the kernel was checking")]
 
-/-- Writes the Lean files and the certificate into `out`, and gives the keys that list them. -/
-def Session.write (session : Session) (findings : List Finding) (out : System.FilePath) : IO Fields := do
-  let sources := session.sources findings
-  IO.FS.createDirAll (out / session.name)
-  for (path, text) in sources do IO.FS.writeFile (out / path) text
-  IO.FS.writeBinFile (out / certificateFile) (encode (findings.map fun finding => (finding.variant, finding.evidence)))
-  return [("module", toJson session.name), ("files", toJson (certificateFile :: sources.map (·.1)))]
+private def writeSource (out : System.FilePath) (source : String × String) : IO String := do
+  (out / source.1).parent.forM IO.FS.createDirAll
+  IO.FS.writeFile (out / source.1) source.2
+  return source.1
+
+/-- Writes the weights into `out`, which takes long and so is done before the kernel runs. Gives the action that
+writes the other Lean files and the certificate, and returns the keys that list all. -/
+def Session.startFolder (session : Session) (out : System.FilePath) : IO (List Finding → IO Fields) := do
+  let weights ← writeSource out session.weightsSource
+  return fun findings => do
+    let others ← (session.sources findings).mapM (writeSource out)
+    IO.FS.writeBinFile (out / certificateFile) (encode (findings.map fun finding => (finding.variant, finding.evidence)))
+    return [("module", toJson session.name), ("files", toJson (certificateFile :: weights :: others))]
 
 /-- The command `check`. The claims come from the job, and only the certificate from the folder. -/
 def Session.check (session : Session) (folder : System.FilePath) : EngineM Fields := do
@@ -25,7 +31,7 @@ def Session.check (session : Session) (folder : System.FilePath) : EngineM Field
     | .error cause => throw (.input certificateFile cause)
   let some findings := (session.findings? entries).filter (!·.isEmpty)
     | throw (.input certificateFile "is not about this problem")
-  for (path, text) in session.sources findings do
+  for (path, text) in session.weightsSource :: session.sources findings do
     unless (← read path) == text.toUTF8 do throw (.input path "differs from the file that the problem gives")
   let proved ← session.prove findings (.input certificateFile)
   if proved.findings.length < findings.length then session.report {} late else session.report proved []

@@ -1,3 +1,5 @@
+import Steering.Search.Clock
+import Steering.Search.Decimal
 import Steering.Search.Design.Tuner
 import Steering.Tactic.Decide
 
@@ -17,6 +19,8 @@ structure Harvest where
   settings : Settings
   /-- The arithmetic of every claim. -/
   arithmetic : Arithmetic
+  /-- When the search began. -/
+  began : Moment
   /-- The entries, the most wanted first, each with the kernel's estimated seconds. -/
   kept : IO.Ref (Array (Entry × Float))
 
@@ -28,9 +32,9 @@ def checkSeconds (queries : List Query) (certificates : List Certificate) : Floa
 
 namespace Harvest
 
-/-- Nothing is settled yet. Every claim kept has to be reported too, so the kernel's time is overestimated. -/
+/-- Nothing is settled yet. -/
 def new (settings : Settings) (arithmetic : Arithmetic) : BaseIO Harvest :=
-  return { settings := { settings with caution := 1.5 }, arithmetic, kept := ← IO.mkRef #[] }
+  return { settings, arithmetic, began := ← Moment.now, kept := ← IO.mkRef #[] }
 
 variable (harvest : Harvest)
 
@@ -40,16 +44,20 @@ def entries : BaseIO (List Entry) := return (← harvest.kept.get).toList.map (�
 /-- The kernel's estimated seconds for them. -/
 def owed : BaseIO Float := return (← harvest.kept.get).foldl (· + ·.2) 0
 
+/-- The kernel's time is overestimated, since what it does not finish is lost. -/
+private def paced : BaseIO Options := harvest.settings.paced harvest.began 1.5
+
+/-- The time to set aside for `seconds` of the kernel's estimated work. -/
+def checkTime (seconds : Float) : BaseIO Float := return (← harvest.paced).checkTime seconds
+
 /-- The seconds that remain for further claims, search and check together. -/
-def left : BaseIO Float := do
-  let some limit := harvest.settings.checkBy | return infinity
-  return toFloat (limit - (← IO.monoMsNow)) / 1000 - harvest.settings.checkTime (← harvest.owed)
+def left : BaseIO Float := return (← secondsUntil harvest.settings.checkBy) - (← harvest.checkTime (← harvest.owed))
 
 /-- The settings for a claim whose search and check may take `seconds`, if so many remain. -/
 def within (seconds : Float) : BaseIO Settings := do
-  let (seconds, now) := (min seconds (← harvest.left), ← IO.monoMsNow)
-  let checkBy := if seconds < infinity then some (now + (1000 * seconds).toUInt64.toNat) else none
-  return { harvest.settings with checkBy, deadline := Option.merge min harvest.settings.deadline checkBy }
+  let checkBy ← limitIn (min seconds (← harvest.left))
+  return { harvest.settings with
+    checkBy, deadline := Option.merge min harvest.settings.deadline checkBy, caution := (← harvest.paced).caution }
 
 /-- Adds an entry. -/
 def keep (variant : Variant) (claim : Claim) (evidence : Evidence) : BaseIO Unit :=
@@ -75,7 +83,7 @@ numbered from the first after steering, and its outcome. -/
 def prove (variant : Variant) (problem : Problem) (before : Certificate) (seconds : Float) :
     IO (Option (Nat × Outcome)) := do
   let queries := problem.queries harvest.arithmetic
-  let shared := harvest.settings.checkTime (checkSeconds queries [before])
+  let shared ← harvest.checkTime (checkSeconds queries [before])
   match ← solveQueries queries.tail (← harvest.within (min seconds ((← harvest.left) - shared))) with
   | .error failure => return failure
   | .ok certificates =>
@@ -86,8 +94,5 @@ end Harvest
 
 /-- The position among a tuner's goals of a case of a query, numbered from the first after steering. -/
 def goalOf (problem : Problem) (query case : Nat) : Nat := case + query * (problem.cases .after).length
-
-/-- The greatest power of ten that is at most `size`, within the range of floats. -/
-def powerOfTen (size : Rat) : Rat := (10 : Rat) ^ ((max 1e-300 (min 1e300 (approximate size))).log10 + 1e-9).floor.toInt64.toInt
 
 end Steering.Engine

@@ -1,4 +1,5 @@
 import Lean.Data.Json
+import Steering.Engine.Blob
 import Steering.Tactic.Decimal
 
 /-!
@@ -33,44 +34,6 @@ structure Input where
   path : String := ""
   /-- The bytes that stored arrays point into. -/
   blob : ByteArray := .empty
-
-/-- Floats as they lie in the blob. -/
-structure Stored where
-  /-- The blob. -/
-  bytes : ByteArray
-  /-- Where the first float starts. -/
-  offset : Nat
-  /-- How many there are. -/
-  count : Nat
-  /-- Do they have 64 bits, and not 32? -/
-  double : Bool
-
-/-- The value `± mantissa · 2 ^ (exponent - 1075)`. -/
-structure Binary where
-  /-- Is the sign bit set? -/
-  negative : Bool
-  /-- The integer that the digits spell. -/
-  mantissa : UInt64
-  /-- As in a double, with 2047 for what is not finite. -/
-  exponent : UInt64
-
-/-- Float `i`, taken apart. -/
-@[inline] def Stored.get (stored : Stored) (i : Nat) : Binary :=
-  let word (start : Nat) : UInt32 :=
-    let byte (k : Nat) := (stored.bytes.get! (start + k)).toUInt32
-    byte 0 ||| byte 1 <<< 8 ||| byte 2 <<< 16 ||| byte 3 <<< 24
-  let bits := if stored.double then
-      (word (stored.offset + 8 * i)).toUInt64 ||| (word (stored.offset + 8 * i + 4)).toUInt64 <<< 32
-    else (Float32.ofBits (word (stored.offset + 4 * i))).toFloat.toBits
-  let exponent := bits >>> 52 &&& 0x7ff
-  let digits := bits &&& 0xfffffffffffff
-  { negative := bits >>> 63 == 1, exponent := max exponent 1
-    mantissa := if exponent == 0 then digits else digits ||| 0x10000000000000 }
-
-/-- The exact value. -/
-def Binary.toRat (x : Binary) : Rat :=
-  let size := mkRat (x.mantissa.toNat <<< (x.exponent.toNat - 1075) : Nat) (1 <<< (1075 - x.exponent.toNat))
-  if x.negative then -size else size
 
 namespace Input
 

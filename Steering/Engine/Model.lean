@@ -1,6 +1,6 @@
 import Steering.Engine.Input
+import Steering.Search.Circuit
 import Steering.Spec.Problem
-import Steering.Tactic.Digits
 
 /-! # The network and the problem of a job -/
 
@@ -12,28 +12,6 @@ def maxWeights : Nat := 30000000
 
 /-- The most bits that all the packed weights of one matrix may take. -/
 def maxBits : Nat := 2 ^ 32
-
-/-- The least and the greatest place of a set bit, where the place 1075 is worth 1. -/
-def Stored.places (stored : Stored) : UInt64 × UInt64 := go stored.count 1075 0 where
-  /-- Scans the first `count` floats. -/
-  go : (count : Nat) → (least greatest : UInt64) → UInt64 × UInt64
-    | 0, least, greatest => (least, max least greatest)
-    | i + 1, least, greatest =>
-      let x := stored.get i
-      if x.mantissa == 0 then go i least greatest else
-        go i (min least (x.exponent + (x.mantissa &&& (0 - x.mantissa)).log2))
-          (max greatest (x.exponent + x.mantissa.log2))
-
-/-- The floats as a matrix over their least common denominator, bit for bit. -/
-def Stored.pack (stored : Stored) (height columns : Nat) (least : UInt64) (bits : Nat) : Weights :=
-  let middle := 1 <<< (bits - 1)
-  let digit (k : Nat) :=
-    let x := stored.get k
-    let size := if least ≤ x.exponent then x.mantissa.toNat <<< (x.exponent - least).toNat
-      else x.mantissa.toNat >>> (least - x.exponent).toNat
-    if x.negative then middle - size else middle + size
-  .packed columns bits (1 <<< (1075 - least.toNat))
-    ((List.range height).map fun i => joinDigits bits digit (i * columns) columns)
 
 /-- Rationals as a packed matrix, unless their common denominator is too large for that to pay. -/
 def packRationals (entries : Array Rat) (height columns : Nat) : Weights :=
@@ -90,6 +68,15 @@ def network (input : Input) : EngineM Network := do
     blocks := blocks.push { terms, bias, rectified := ← (block.get "relu").bool }
     widths := widths.push bias.length
   return { inputs, blocks := blocks.toList }
+
+/-- The stored matrices of the `network` that was read from here, for the search. Unpacking the exact ones
+again would take it as long as packing them took. -/
+def decoded (network : Network) (input : Input) : EngineM Search.Decoded := do
+  let terms := (← (input.get "blocks").list fun block => (block.get "terms").list pure).flatten
+  (terms.zip (network.blocks.flatMap (·.terms))).filterMapM fun (given, ⟨_, weights⟩) => do
+    let (some stored, .packed columns ..) := (← (given.get "dense").stored?, weights) | return none
+    return some (weights, .of weights <| .dense <| (Array.range weights.height).map fun i =>
+      Search.tabulate columns fun j => .ofBits (stored.bits (i * columns + j)))
 
 end Input
 

@@ -1,5 +1,5 @@
-import Steering.Engine.Evaluate
 import Steering.Engine.Prove
+import Steering.Search.Decimal
 
 /-!
 # Results
@@ -47,14 +47,13 @@ private def isFloat32 (q : Rat) : Bool :=
 
 /-- The bounds of a true claim, or the witness of a false one. -/
 private def Finding.fields (finding : Finding) : Fields :=
-  let plain := evaluateFast finding.claim.network fun _ h => h
   match finding.claim, finding.evidence.reason with
   | .selective problem _, .holds _ => [("conditions", toJson (conditions problem finding.evidence.certificates))]
   | .selective problem _, .fails query case point =>
     let { condition, input, strengths, .. } := breach problem query case point
     conditionFields condition ++ [("witness", exacts input), ("strengths", exacts strengths),
-      ("margins", margins problem (plain input) (evaluateFast problem.network (intervene problem.steers strengths) input))]
-  | _, .fails _ _ x => [("witness", exacts x), ("outputs", exacts (plain x)), ("witness_is_float32", x.all isFloat32)]
+      ("margins", margins problem finding.outputs.1 finding.outputs.2)]
+  | _, .fails _ _ x => [("witness", exacts x), ("outputs", exacts finding.outputs.1), ("witness_is_float32", x.all isFloat32)]
   | _, .holds _ => []
 
 /-- The strengths that `strengths` maps: by default those of the problem, or if that has just one, from

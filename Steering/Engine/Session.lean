@@ -1,6 +1,6 @@
-import Std.Internal.UV.System
 import Steering.Engine.Formula
 import Steering.Engine.Source
+import Steering.Search.Clock
 import Steering.Tactic.Claim
 
 /-! # What a deciding command was asked -/
@@ -52,9 +52,9 @@ structure Session where
   /-- The time spent. -/
   clock : IO.Ref Clock
 
-/-- When the job's time is up, given when it began. -/
+/-- When the job's time is up, given when it began. A hundredth is kept for answering on a busy machine. -/
 def Input.deadline (job : Input) (began : Nat) : EngineM (Option Nat) :=
-  (job.get "timeout").optional fun seconds => return began + (1000 * (← seconds.float)).toUInt64.toNat
+  (job.get "timeout").optional fun seconds => return began + (990 * (← seconds.float)).toUInt64.toNat
 
 /-- Reads the job of a deciding command. -/
 def Session.read (job : Input) (command : Command) (began : Nat) : EngineM Session := do
@@ -77,10 +77,9 @@ variable (session : Session)
 
 /-- Charges the CPU time since the last phase ended to `phase`. -/
 def lap (phase : String) : IO Unit := do
-  let usage ← Std.Internal.UV.System.getrusage
+  let used ← Search.cpuMsNow
   session.clock.modify fun clock =>
-    let spent := (usage.userTime + usage.systemTime).toNat - (clock.phases.map (·.2)).sum
-    { clock with phases := clock.phases.push (phase, spent) }
+    { clock with phases := clock.phases.push (phase, used - (clock.phases.map (·.2)).sum) }
 
 /-- The CPU seconds of each phase. -/
 def cpuSeconds : IO Json := do

@@ -24,9 +24,9 @@ def closedForm (tuner : Tuner) (box : Search.Region) (targets : Nat) (selective 
 def shorten (v : FloatArray) (limit : Rat) : List Rat :=
   let size := largest v
   if !(0 < size && size < infinity) then .replicate v.size 0 else
-  let unit := powerOfTen (exactly size) / 10000
+  let unit := Decimal.lastPlace (exactly size) 5
   v.toList.map fun x =>
-    let short : Rat := (exactly x.abs / unit + 1 / 2).floor * unit
+    let short := Decimal.nearest unit (exactly x.abs)
     let bounded := if (x.abs - approximate limit).abs ≤ 1e-9 * size then limit
       else if x.abs ≤ approximate limit then min limit short else short
     if x < 0 then -bounded else bounded
@@ -38,7 +38,7 @@ def withoutDrift (problem : Problem) (shift : List Rat) : List Rat :=
   let still := problem.guards.filter fun guard => guard.maxDrift == some 0 && guard.Linear
   let weights := ((network.blocks.drop site).flatMap (·.terms.map Cost.weights)).sum
   if still.isEmpty || 10 ^ 6 < weights * shift.length then shift else
-  let center := problem.box.map fun range => (range.lower + range.upper) / 2
+  let center := problem.box.center
   let output := network.outputRows (network.patternAt (shiftAt site shift) center)
     { network.shiftChart site with input := center.map ({ const := · }) }
   let part := orthogonalPart shift.length (still.map fun guard => (guard.row output).slope) shift

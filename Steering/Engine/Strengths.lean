@@ -69,12 +69,12 @@ def mapStrengths (problem : Problem) (arithmetic : Arithmetic) (range : Interval
   let before ← harvest.before (.strengths 0 range) whole (← harvest.within (0.7 * (← harvest.left)))
   if before matches .error (.refuted _) then return ← harvest.entries
   let spent := toFloat ((← IO.monoMsNow) - began) / 1000 + checkSeconds (whole.queries arithmetic) before.toOption.toList
-  let goals := goalsOf (whole.queries .exact).tail
+  let goals := goalsOf (whole.queries .exact).tail settings.decoded
   let length := range.upper - range.lower
   let axis : Axis := { tuner := ← Tuner.new goals problem.network.inputs 1 0 settings.deadline
-                       region := goals[0]!.circuit.region, unit := if length == 0 then 1 else powerOfTen (length / 1000) }
+                       region := goals[0]!.circuit.region, unit := if length == 0 then 1 else Decimal.powerOfTen (length / 1000) }
   let mapper : Mapper := { harvest with problem, axis, range }
-  let outline ← axis.survey range
+  let outline ← axis.survey range (← harvest.within ((← harvest.left) / 8)).deadline
   for edge in outline.edges do mapper.refuteAt edge
   if let .ok before := before then
     let mut stretches := outline.stretches.toList

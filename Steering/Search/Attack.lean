@@ -46,20 +46,30 @@ namespace Goal
 /-- The goal of reaching this case. -/
 def of (circuit : Circuit) (case : Nat) : Goal := { circuit, case, needed := circuit.ancestors #[case] }
 
-private def blurOf (values : Array FloatArray) : Float := 1e-12 * maxBy values.size 1e-200 (largest values[·]!)
+/-- The size of the numbers whose rounding reaches the last node. It is the largest value of any node, unless
+the matrices after that node shrink it, as they do in a network with tiny outputs. -/
+private def scaleOf (circuit : Circuit) (values : Array FloatArray) : Float :=
+  let sizes := tabulate values.size (largest values[·]!)
+  let top := largest sizes
+  let scales := foldRange values.size sizes fun scales k => match circuit.gates[k]! with
+    | .layer layer =>
+      let read := sumBy layer.gains.size fun t => layer.gains[t]!.2 * scales.get! layer.gains[t]!.1
+      scales.set! k (max (scales.get! k) (min top read))
+    | _ => scales
+  max 1e-200 (scales.get! (values.size - 1))
 
 /-- The neurons that must not be negative, as a node and a place in it: the atoms, and those of the
 required ones that clearly are. -/
 private def conditions (goal : Goal) (values : Array FloatArray) : Array (Nat × Nat) :=
   goal.circuit.gates.foldl (init := goal.circuit.cases[goal.case]!.map (values.size - 1, ·)) fun
     | found, .require source width =>
-      let blur := blurOf values
+      let blur := 1e-12 * maxBy values.size 1e-200 (largest values[·]!)
       foldRange width found fun found i => if values[source]!.get! i < -blur then found.push (source, i) else found
     | found, _ => found
 
 private def judge (goal : Goal) (point : FloatArray) (values : Array FloatArray) : Trial :=
   let conditions := goal.conditions values
-  { point, blur := blurOf values
+  { point, blur := 1e-12 * scaleOf goal.circuit values
     score := -maxBy conditions.size (-1e308) fun c => -values[conditions[c]!.1]!.get! conditions[c]!.2 }
 
 /-- How near the point comes. -/

@@ -13,6 +13,8 @@ namespace Steering.Search
 structure Layer where
   /-- Each source, with its matrix. -/
   terms : Array (Nat × Matrix)
+  /-- For each term, its source and the most by which its matrix can enlarge a vector. -/
+  gains : Array (Nat × Float)
   /-- One entry for each neuron. -/
   bias : FloatArray
   /-- Does a ReLU follow the sum? -/
@@ -79,18 +81,31 @@ structure Circuit where
   largest : Float
   deriving Inhabited
 
-/-- Matrices already rounded, with their largest entries: queries repeat their weights. -/
-abbrev Decoded := List (Weights × Matrix × Float)
+/-- A matrix in floats, with two measures of its size. -/
+structure Measured where
+  /-- The matrix. -/
+  matrix : Matrix
+  /-- The greatest entry that the checker makes room for. -/
+  largest : Float
+  /-- The greatest sum of a row's absolute values. -/
+  gain : Float
 
-private def decode (weights : Weights) : StateM Decoded (Matrix × Float) := do
-  if let some known := (← get).lookup weights then return known
-  let matrix := Matrix.ofWeights weights
-  -- The checker makes room for the greatest digit that a literal could hold.
-  let entry := (matrix, match weights with
+/-- Measures the `matrix` that the `weights` round to. -/
+def Measured.of (weights : Weights) (matrix : Matrix) : Measured where
+  matrix
+  largest := match weights with
     | .packed _ bits denominator _ => approximate (mkRat (2 ^ (bits - 1)) denominator)
-    | _ => matrix.largest)
-  modify ((weights, entry) :: ·)
-  return entry
+    | _ => matrix.largest
+  gain := Search.largest (matrix.applyAbs (tabulate weights.columns fun _ => 1))
+
+/-- Matrices already rounded: queries repeat their weights. -/
+abbrev Decoded := List (Weights × Measured)
+
+private def decode (weights : Weights) : StateM Decoded Measured := do
+  if let some known := (← get).lookup weights then return known
+  let measured := .of weights (.ofWeights weights)
+  modify ((weights, measured) :: ·)
+  return measured
 
 /-- The query, rounded. -/
 def Circuit.ofQuery (query : Query) : StateM Decoded Circuit := do
@@ -103,14 +118,17 @@ def Circuit.ofQuery (query : Query) : StateM Decoded Circuit := do
     | .block block tolerance =>
       let bias := approximateAll block.bias
       top := max top (Search.largest bias)
-      let mut terms := #[]
-      for term in block.terms do
-        let (matrix, size) ← decode term.weights
-        terms := terms.push (term.source, matrix)
-        top := max top size
-      gates := gates.push (.layer { terms, bias, rectified := block.rectified, tolerance })
+      let terms ← block.terms.toArray.mapM fun term => return (term.source, ← decode term.weights)
+      top := terms.foldl (max · ·.2.largest) top
+      gates := gates.push <| .layer {
+        terms := terms.map (Prod.map id (·.matrix)), gains := terms.map (Prod.map id (·.gain))
+        bias, rectified := block.rectified, tolerance }
   let cases := query.cases.toArray.map fun case => case.toArray.map (·.index)
   return { query, region := .ofBox query.box, gates, cases, largest := top }
+
+/-- The queries, rounded, where some of their matrices are `decoded` already. -/
+def Circuit.ofQueries (queries : List Query) (decoded : Decoded := []) : List Circuit :=
+  (queries.mapM Circuit.ofQuery).run' decoded
 
 namespace Circuit
 

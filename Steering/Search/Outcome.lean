@@ -1,5 +1,5 @@
-import Steering.Check.Query
 import Steering.Check.Certificate
+import Steering.Search.Circuit
 
 /-!
 # What a search is asked, and what it answers
@@ -31,6 +31,8 @@ structure Options where
   method : Method := .branch
   /-- Points to start the attack from, such as witnesses for other boxes. They are clipped. -/
   hints : List (List Rat) := []
+  /-- Matrices that need not be rounded again. -/
+  decoded : Decoded := []
   /-- The factor on the kernel's estimated time. -/
   caution : Float := 1
   /-- Called about once a second with the share of the search that is done, from 0 to 1. -/

@@ -1,4 +1,5 @@
-import Std.Internal.UV.System
+import Steering.Search.Clock
+import Steering.Search.Decimal
 import Steering.Search.Solve
 
 /-!
@@ -18,28 +19,22 @@ structure Bracket where
   fallback : Option (Rat × List Rounded.Certificate) := none
   /-- A radius, with the position of a query and a witness for it. -/
   refuted : Option (Rat × Nat × Witness) := none
+  /-- The kernel is unlikely to have time for even the cheapest of these certificates. -/
+  hurried : Bool := false
   deriving Inhabited
 
 /-- The ends of a bracket are left this far apart, relative to its size. -/
 private def closeness : Float := 1e-4
 
 /-- `x` to six significant digits. -/
-private def shortDecimal (x : Float) : Rat :=
-  if x ≤ 0 then 0 else
-  let exponent := (x.log10.floor - 5).toInt64.toInt
-  (exactly x / (10 : Rat) ^ exponent + 1 / 2).floor * (10 : Rat) ^ exponent
-
-private def clocks : BaseIO (Nat × Nat) := do
-  let usage ← Std.Internal.UV.System.getrusage.toBaseIO
-  return (← IO.monoMsNow, (usage.toOption.map fun usage => (usage.userTime + usage.systemTime).toNat).getD 0)
+private def shortDecimal (x : Float) : Rat := Decimal.nearest (Decimal.lastPlace (exactly x)) (exactly x)
 
 /-- The state of the search for a bracket. -/
 private structure Climb where
   queries : Rat → List Query
   options : Options
-  /-- When it began, in milliseconds on the wall and of the process's CPU time. -/
-  began : Nat × Nat
-  decoded : Decoded := []
+  began : Moment
+  decoded : Decoded
   proved : Option (Rat × List Priced) := none
   /-- What was proved with the cheapest bounds. -/
   footing : Option (Rat × List Priced) := none
@@ -62,15 +57,14 @@ private def Climb.low (climb : Climb) : Float := (climb.proved.map (approximate 
 
 private def Climb.high (climb : Climb) : Float := (climb.refuted.map (approximate ·.1)).getD infinity
 
-/-- The seconds that checking the proofs may take. -/
-private def checkTime (options : Options) (proofs : List Priced) : Float :=
-  options.checkTime (proofs.map (·.2)).sum
+/-- The seconds that checking the proofs of a radius may take. -/
+private def Climb.checkTime (climb : Climb) (proved : Option (Rat × List Priced)) : Float :=
+  climb.options.checkTime (proved.elim 0 (·.2.map (·.2) |>.sum))
 
 /-- The seconds that remain for proofs and their checking. -/
 private def remaining : ClimbM Float := do
   let options := (← get).options
-  let some limit := options.checkBy <|> options.deadline | return infinity
-  return toFloat (limit - (← IO.monoMsNow)) / 1000
+  secondsUntil (options.checkBy <|> options.deadline)
 
 /-- Does an attack refute this radius? -/
 private def attackAt (radius : Rat) : ClimbM Bool := do
@@ -104,20 +98,20 @@ private def ascend (start : Rat) : ClimbM Rat := do
   return radius
 
 /-- Tries to prove the radius, so that search and check take at most `allowance` seconds. Gives the
-seconds that they do take. -/
+seconds that they do take. A `quick` proof is made even if the kernel seems to have no time for it. -/
 private def proveAt (radius : Rat) (allowance : Float) (quick := false) : ClimbM (Option Float) := do
-  let climb ← get
-  let began ← IO.monoMsNow
-  let left ← remaining
-  let after (seconds : Float) := if seconds < infinity then some (began + (1000 * seconds).toUInt64.toNat) else none
-  let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
-  let deadline := Option.merge min climb.options.deadline (after (left - reserve))
-  let options := { climb.hinted with deadline, checkBy := after (min left allowance), progress := fun _ => pure () }
+  let (climb, began, left) := (← get, ← IO.monoMsNow, ← remaining)
+  let reserve := climb.checkTime climb.proved
+  let limit (seconds : Float) := if quick then pure none else limitIn seconds
+  let options := { climb.hinted with
+    deadline := Option.merge min climb.options.deadline (← limit (left - reserve))
+    checkBy := ← limit (min left allowance), progress := fun _ => pure () }
   match ← proveAll (← circuitsAt radius) options quick with
   | .ok proofs =>
-    if radius > 0 && checkTime options proofs > (← remaining) then return none
+    let seconds := climb.checkTime (radius, proofs)
+    if climb.proved.isSome && seconds > max (← remaining) (1.1 * reserve) then return none
     modify ({ · with proved := (radius, proofs) })
-    return toFloat ((← IO.monoMsNow) - began) / 1000 + checkTime options proofs
+    return toFloat ((← IO.monoMsNow) - began) / 1000 + seconds
   | .error (index, .refuted witness) =>
     modify ({ · with refuted := (radius, index, witness) })
     descend
@@ -130,29 +124,26 @@ private def proveAt (radius : Rat) (allowance : Float) (quick := false) : ClimbM
 /-- Is the time for searching over? -/
 private def late : ClimbM Bool := do
   let climb ← get
-  let reserve := (climb.proved.map (checkTime climb.options ·.2)).getD 0
-  return climb.options.deadline.any (· ≤ (← IO.monoMsNow)) || (← remaining) ≤ reserve
+  return (← secondsUntil climb.options.deadline) == 0 || (← remaining) ≤ climb.checkTime climb.proved
 
-/-- Proves a first radius below `top` with the cheapest bounds. Gives the seconds that this proof takes. -/
+/-- Proves a first radius below `top` with the cheapest bounds, and improves it for a tenth of the time.
+Gives the seconds that this proof takes. -/
 private def footing (top : Float) : ClimbM Float := do
+  let reserve := 0.9 * (← remaining)
   let mut (above, cost, rounds) := (top, 0, 0)
   for _ in [0:24] do
-    let low := (← get).low
-    if rounds == 4 || (← late) then break
-    above := min above (← get).high
-    let radius := shortDecimal (if low == 0 then above / 2.5 else (low + above) / 2)
+    let climb ← get
+    if rounds == 4 || (← secondsUntil climb.options.deadline) == 0 || rounds > 0 && (← remaining) < reserve then break
+    above := min above climb.high
+    let radius := shortDecimal (if climb.low == 0 then above / 2.5 else (climb.low + above) / 2)
     if let some spent ← proveAt radius infinity (quick := true) then cost := spent else above := approximate radius
     if (← get).low > 0 then rounds := rounds + 1
   return cost
 
-/-- Sets the factor on the kernel's time. A proof that the kernel cannot finish would lose the lower end, and a
-little more time gains little, so it is at least 2. It is more if the search has had less than one core. -/
+/-- Counts the kernel's time twice: a proof that it cannot finish is lost, and a little more time gains little. -/
 private def beCautious : ClimbM Unit := do
-  let (wall, cpu) ← clocks
-  modify fun climb =>
-    let cores := toFloat (cpu - climb.began.2 + 200) / toFloat (wall - climb.began.1 + 200)
-    let planned := { climb.options with caution := 1 }.checkTime 1
-    { climb with options.caution := if cores < 0.85 then 2 / (cores * planned) else 2 }
+  let climb ← get
+  set { climb with options := ← climb.options.paced climb.began 2 }
 
 /-- Raises the proved end towards the refuted one, or else towards `limit`. -/
 private def rise (limit : Rat) : ClimbM Unit := do
@@ -194,13 +185,13 @@ def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {
     unless ← attackAt 0 do
       rise (← ascend (if start > 0 then start else 1 / 100))
       if (← get).proved.isNone then discard (proveAt 0 infinity)
-    let climb ← get
-    let left ← remaining
-    let seconds (proved : Option (Rat × List Priced)) := (proved.map (checkTime climb.options ·.2)).getD 0
-    let risky := left < 4 * seconds climb.proved && 2 * seconds climb.footing < seconds climb.proved
+    beCautious
+    let (climb, left) := (← get, ← remaining)
+    let (dear, cheap) := (climb.checkTime climb.proved, climb.checkTime climb.footing)
+    let risky := left < 4 * dear && 2 * cheap < dear
     let certificates (proved : Option (Rat × List Priced)) := proved.map (Prod.map id (·.map (·.1)))
     return { certified := certificates climb.proved, fallback := if risky then certificates climb.footing else none
-             refuted := climb.refuted }
-  search.run' { queries, options, began := ← clocks }
+             refuted := climb.refuted, hurried := 2 * left < cheap }
+  search.run' { queries, options, began := ← Moment.now, decoded := options.decoded }
 
 end Steering.Search

@@ -1,3 +1,4 @@
+import Steering.Search.Decimal
 import Steering.Search.Design.Tuner
 
 /-!
@@ -32,7 +33,7 @@ namespace Axis
 variable (axis : Axis)
 
 /-- The multiple of the unit nearest to `strength`. -/
-def snap (strength : Rat) : Rat := (strength / axis.unit + 1 / 2).floor * axis.unit
+def snap (strength : Rat) : Rat := Decimal.nearest axis.unit strength
 
 private def controls (strength : Rat) : FloatArray := approximateAll [strength]
 
@@ -76,16 +77,17 @@ def outline (samples : List (Rat × Bool)) : BaseIO Outline := do
     outline := { outline with stretches := outline.stretches.push ⟨start, last⟩ }
   return outline
 
-/-- The outline of a whole range. -/
-def survey (range : Interval) : BaseIO Outline := do
+/-- The outline of a whole range. Windows are dear to look for and rare, so that stops at the time `windowsBy`. -/
+def survey (range : Interval) (windowsBy : Option Nat) : BaseIO Outline := do
   let cells := 12
   let inner := (List.range' 1 (cells - 1)).map fun (i : Nat) => axis.snap (range.lower + (range.upper - range.lower) * i / cells)
+  let hasty := { axis with tuner.deadline := windowsBy }
   let mut samples : Array (Rat × Bool) := #[]
   for strength in (range.lower :: inner.filter (fun s => range.lower < s && s < range.upper) ++ [range.upper]).eraseDups do
     if !samples.isEmpty && (← axis.tuner.late) then break
     let works ← axis.works strength
-    if let (some (last, false), false) := (samples.back?, works) then
-      if let some between ← axis.window last strength then samples := samples.push (between, true)
+    if let (some (last, false), false, false) := (samples.back?, works, ← hasty.tuner.late) then
+      if let some between ← hasty.window last strength then samples := samples.push (between, true)
     samples := samples.push (strength, works)
   axis.outline samples.toList
 

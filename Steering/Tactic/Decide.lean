@@ -58,7 +58,8 @@ def solveQueries (queries : List Query) (settings : Settings) : IO (Except (Nat 
 /-- The evidence that a reason found by some search is right, if it is. A reason that is a few points
 takes little time, so it gets the time that was kept for the kernel. -/
 def Claim.confirm (claim : Claim) (reason : Reason) (settings : Settings) : IO (Option Evidence) := do
-  let result ← solveQueries (claim.queries reason) { jobs := settings.jobs, deadline := settings.checkBy }
+  let result ← solveQueries (claim.queries reason)
+    { jobs := settings.jobs, deadline := settings.checkBy, decoded := settings.decoded }
   return result.toOption.map (⟨reason, ·⟩)
 
 /-- Searches for a proof of the claim, or for a witness against it. -/

@@ -48,14 +48,4 @@ def format (q : Rat) : String :=
     let part := toString (digits % 10 ^ places)
     s!"{if q < 0 then "-" else ""}{digits / 10 ^ places}.{"".pushn '0' (places - part.length)}{part}"
 
-/-- The greatest number with `digits` significant decimal digits that is at most `q`. -/
-def roundDown (q : Rat) (digits : Nat := 6) : Rat :=
-  let size : Int := (toString q.num.natAbs).length - (toString q.den).length
-  let size := if 10 ^ size ≤ q.abs then size + 1 else size
-  let unit : Rat := 10 ^ (size - digits)
-  (q / unit).floor * unit
-
-/-- The least number with `digits` significant decimal digits that is at least `q`. -/
-def roundUp (q : Rat) (digits : Nat := 6) : Rat := -roundDown (-q) digits
-
 end Steering.Decimal

@@ -134,7 +134,7 @@ def Goal.search (goal : Goal) : MetaM Evidence := do
     progress := fun _ => do if ← cancelled.elim (pure false) (·.isSet) then throw (.userError "interrupted") }
   if let .unsteerable problem site norm := goal.claim then
     unless goal.aim == .claim do throwError "`refute` does not take this claim; `certify` a shift that works"
-    return ← ruleOutShifts problem site norm settings [problem.box.map fun range => (range.lower + range.upper) / 2] 50
+    return ← ruleOutShifts problem site norm settings [problem.box.center] 50
   match ← goal.claim.decide settings, goal.aim with
   | .error doubt, _ => throwError showDoubt doubt goal.claim
   | .ok ⟨.fails query case point, _⟩, .claim =>

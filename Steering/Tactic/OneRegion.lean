@@ -17,7 +17,7 @@ def Claim.inOneRegion (claim : Claim) : BaseIO Bool :=
   let queries := match claim with
     | .selective problem _ => [Stage.before, .after].map (problem.query .exact)
     | _ => claim.queries (.holds [])
-  ((queries.mapM Circuit.ofQuery).run' []).run.allM fun circuit => do
+  (Circuit.ofQueries queries).allM fun circuit => do
     let .ok pass ← (Pass.run (← Context.new circuit 0 {}) circuit.region {}).toBaseIO | return false
     return pass.kinks.all fun kink => min (-kink.lower) kink.upper ≤ 1e-10 * kink.upper - 1e-10 * kink.lower
 
@@ -27,7 +27,7 @@ def Claim.regionRadius? : Claim → Option Rat
   | .selective problem .exact => do
     let weights := (problem.network.blocks.flatMap (·.terms.map fun term => term.weights.height * term.weights.columns)).sum
     guard (weights * problem.network.inputs ≤ 10000)
-    let radius ← problem.regionRadius (problem.box.map fun range => (range.lower + range.upper) / 2)
+    let radius ← problem.regionRadius problem.box.center
     guard (0 ≤ radius && radius.den < 10 ^ 12)
     return radius
   | _ => none

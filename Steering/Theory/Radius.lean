@@ -31,6 +31,9 @@ def Chart.around (center : List Rat) (steers : List Steer) : Chart where
   edit k h := steers.foldl (init := h) fun h steer =>
     steer.sites.foldl (fun h site => if site.value = k then site.rows steer.strength.lower h else h) h
 
+/-- The middle of each interval. -/
+def Box.center (box : Box) : List Rat := box.map fun range => (range.lower + range.upper) / 2
+
 namespace Problem
 variable (problem : Problem) (center : List Rat) (before after : Pattern)
 
@@ -81,7 +84,7 @@ def regionRadius : Option Rat := Steering.regionRadius center.length (problem.re
 
 /-- Is the problem selective because every row fits its box? -/
 def byRegion : Bool :=
-  let center := problem.box.map fun range => (range.lower + range.upper) / 2
+  let center := problem.box.center
   let ε := (problem.box.headD default).upper - center.headD 0
   problem.Centred center ε ∧ ∀ row ∈ problem.regionRows center, row.Fits center.length ε
 

@@ -51,8 +51,8 @@ structure Tuner where
 def Region.ball (width : Nat) (radius : Float) : Region := ⟨tabulate width fun _ => -radius, tabulate width fun _ => radius⟩
 
 /-- The goals of all the queries' cases, in order. -/
-def goalsOf (queries : List Query) : Array Goal :=
-  ((queries.mapM Circuit.ofQuery).run' []).toArray.flatMap fun circuit =>
+def goalsOf (queries : List Query) (decoded : Decoded := []) : Array Goal :=
+  (Circuit.ofQueries queries decoded).toArray.flatMap fun circuit =>
     (Array.range circuit.cases.size).map (Goal.of circuit)
 
 /-- Narrows the ends `good` and `bad` to within `closeness` times the larger, and gives the good one. -/

@@ -1,6 +1,6 @@
-import Steering.Engine.Evaluate
 import Steering.Engine.Kernel
 import Steering.Engine.Library
+import Steering.Engine.Radius
 import Steering.Tactic
 
 /-! The engine's parts: numbers, stored weights, certificate files, the kernel and the audit. -/
@@ -13,6 +13,7 @@ def numbers : List Rat := (List.range 60).map fun i : Nat => mkRat ((i : Int) ^ 
 #guard numbers.all fun q => Decimal.parse? (Decimal.format q) == some q
 #guard ["0.1", "-1e-3", "+2/6", "1.E2"].map Decimal.parse? == [some (1/10), some (-1/1000), some (1/3), some 100]
 #guard ["", "-", "1/0", "1e999999999", "0x10", "1_000", "nan"].all (Decimal.parse? · |>.isNone)
+#guard ([1234567, -1/3, 0.001, 0.0009999999, 0] : List Rat).map (Decimal.roundDown ·) == [1234560, -0.333334, 0.001, 0.000999999, 0]
 
 /-- 1, a negative tenth, zero, the least subnormal, the greatest float and a negative zero. -/
 def floats : Stored where
@@ -27,6 +28,12 @@ def floats : Stored where
   let weights := floats.pack 2 3 least ((greatest - least).toNat + 2)
   (List.range 6).map (fun k => weights.entry (k / 3) (k % 3)) ==
     [1, mkRat (-13421773) (2 ^ 27), 0, mkRat 1 (2 ^ 149), mkRat 0xffffff00000000000000000000000000 1, 0]
+
+-- The first three need few bits, and are packed with machine words.
+#guard
+  let few := { floats with count := 3 }
+  let (least, greatest) := few.places
+  (List.range 3).map ((few.pack 1 3 least ((greatest - least).toNat + 2)).entry 0) == [1, mkRat (-13421773) (2 ^ 27), 0]
 
 def network : Network := ⟨5, [
   ⟨[⟨0, packRationals (numbers.take 25).toArray 5 5⟩], numbers.take 5, true⟩,
@@ -45,6 +52,15 @@ def file : ByteArray :=
 #guard (List.range file.size).all fun length => !(decode (file.extract 0 length)).isOk
 #guard !(decode (file.push 0)).isOk
 #guard decode (file.set! 8 2) matches .error "has format 2, and this release reads 1"
+
+-- A radius is checked before and after the refutation, and only the larger is kept and named.
+#guard
+  let finding (radius : Rat) (reason : Reason) : Finding :=
+    { variant := .radius radius, claim := .unsat { network, assertions := [] }, evidence := ⟨reason, []⟩, outputs := ([], []) }
+  let checked := [finding 1 (.holds []), finding 3 (.fails 0 0 []), finding 2 (.holds [])]
+  (named checked).map (·.name) == ["certified1", "refuted", "certified3"] &&
+    (named (bracketEnds checked)).map (fun kept => (kept.name, kept.subject, if let .radius r := kept.variant then r else 0)) ==
+      [("refuted", "property1", 3), ("certified", "property2", 2)]
 
 def claims (name : Name) (value : Bool) : Declaration :=
   proved name (mkApp3 (mkConst ``Eq [1]) (app ``Bool) (quote value) (quote true)) byEvaluation

@@ -74,4 +74,36 @@ def proves (method : Method) (query : Query) : IO Bool := return (← solve quer
   expect s!"the bracket {low}, {high}" (4.999 ≤ low && low < 5 && 5 ≤ high && high ≤ 5.001)
   expect "its ends" (Rounded.check (query low) certificate && reaches (query high) witness)
 
+-- The same with outputs that are far smaller than the hidden values.
+#eval show IO Unit from do
+  let shrunk (radius : Rat) : Query := let query := ramp (1 / 10) (3 / 2) radius
+    { query with nodes := query.nodes ++ [.block ⟨[⟨2, .diagonal [1e-11]⟩], [0], false⟩ none] }
+  let { certified := some (low, _), refuted := some (high, _), .. } ← bracket ([shrunk ·]) 1 | expect "no bracket" false
+  expect s!"the bracket {low}, {high}" (4.999 ≤ low && high ≤ 5.001)
+
+-- With no time for the kernel, a cheap proof is offered all the same.
+#eval show IO Unit from do
+  let { certified := some (low, _), hurried, .. } ← bracket ([ramp (1 / 10) (3 / 2) ·]) 8 { checkBy := some 0 }
+    | expect "no certified end" false
+  expect s!"the radius {low}" (0 < low && hurried)
+
+/-- A shift reaches the target alone, and the guard reads 24 ReLUs that change sign in the box. -/
+def still : Problem :=
+  let row (seed width : Nat) := (List.range width).map fun j => Decimal.nearest 0.01 (exactly (random seed j - 0.5))
+  { network := ⟨6, [⟨[⟨0, .dense ((List.range 24).map (row · 6))⟩], .replicate 24 0, false⟩,
+      ⟨[⟨1, .diagonal (.replicate 24 1)⟩], .replicate 24 0, true⟩,
+      ⟨[⟨2, .dense [1 :: .replicate 23 0, 0 :: row 24 23]⟩], [0, 100], false⟩]⟩
+    box := .around (.replicate 6 0) 1
+    steers := [.add 1 (1 :: .replicate 23 0) 1]
+    target := { label := 0, before := 1, after := 1 }
+    guards := [{ label := 1, maxDrift := some 0 }]
+    network_ok := rfl, box_ok := by decide +kernel
+    steers_ok := rfl, target_ok := rfl, guards_ok := rfl }
+
+-- A drift of exactly zero is seen to be a tie before any cut, so the exact search has the time.
+#eval show IO Unit from do
+  let context ← Context.new ((Circuit.ofQuery (still.query .exact .drift)).run' []) 0 { deadline := ← limitIn 60 }
+  let .error (.undecided _ _ true) ← (cover context #[context.circuit.region]).toBaseIO | expect "no tie" false
+  expect "several ties" ((← context.tally.get).ties == 1)
+
 end Test.Search
