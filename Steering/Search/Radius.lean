@@ -19,7 +19,7 @@ structure Bracket where
   fallback : Option (Rat × List Rounded.Certificate) := none
   /-- A radius, with the position of a query and a witness for it. -/
   refuted : Option (Rat × Nat × Witness) := none
-  /-- The kernel is unlikely to have time for even the cheapest of these certificates. -/
+  /-- The kernel may well have no time for even the cheapest of these certificates. -/
   hurried : Bool := false
   deriving Inhabited
 
@@ -148,6 +148,7 @@ private def beCautious : ClimbM Unit := do
 /-- Raises the proved end towards the refuted one, or else towards `limit`. -/
 private def rise (limit : Rat) : ClimbM Unit := do
   let total ← remaining
+  beCautious
   let mut cost ← footing (min (approximate limit) (← get).high)
   modify fun climb => { climb with footing := climb.proved }
   -- What the first guess, the top itself, may cost. Most small networks need no other.
@@ -191,7 +192,7 @@ def bracket (queries : Rat → List Query) (start : Rat) (options : Options := {
     let risky := left < 4 * dear && 2 * cheap < dear
     let certificates (proved : Option (Rat × List Priced)) := proved.map (Prod.map id (·.map (·.1)))
     return { certified := certificates climb.proved, fallback := if risky then certificates climb.footing else none
-             refuted := climb.refuted, hurried := 2 * left < cheap }
+             refuted := climb.refuted, hurried := 1.5 * left < cheap }
   search.run' { queries, options, began := ← Moment.now, decoded := options.decoded }
 
 end Steering.Search
