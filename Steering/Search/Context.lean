@@ -111,7 +111,7 @@ def poll (context : Context) (case : Nat) (point : FloatArray) : SearchM Unit :=
   let now ← IO.monoMsNow
   if (← context.tally.get).reported + 1000 ≤ now then
     let done ← context.tally.modifyGet fun tally => (tally.done, { tally with reported := now })
-    discard (context.options.progress done).toBaseIO
+    (context.options.progress done).toEIO fun _ => .undecided 0 infinity false
   for _ in [0:16] do
     if now - context.began ≤ (← context.tally.get).attacking / 100000 then break
     let before ← IO.monoNanosNow

@@ -35,7 +35,8 @@ structure Options where
   decoded : Decoded := []
   /-- The factor on the kernel's estimated time. -/
   caution : Float := 1
-  /-- Called about once a second with the share of the search that is done, from 0 to 1. -/
+  /-- Called about once a second with the share of the search that is done, from 0 to 1. If it throws, the
+  search of that query gives up. -/
   progress : Float → IO Unit := fun _ => pure ()
 
 /-- A point of the box that reaches a case when every node is computed exactly. -/

@@ -66,6 +66,12 @@ def proves (method : Method) (query : Query) : IO Bool := return (← solve quer
   let .undecided gap ← solve (ramp 0 1.001 3) { deadline := some 0 } | expect "decided" false
   expect "the gap" (gap.bound > 0 && gap.reached < 0 && !gap.tight)
 
+-- The tactics stop a search through its report of progress, once the editor has moved on.
+#eval show IO Unit from do
+  let context ← Context.new ((Circuit.ofQuery (ramp 0 1.001 3)).run' []) 0 { progress := fun _ => throw (.userError "stop") }
+  context.tally.modify ({ · with reported := 0 })
+  let .error (.undecided _ _ false) ← (cover context #[context.circuit.region]).toBaseIO | expect "it went on" false
+
 -- The true radius is 5, where the output is `1 + 5 / 10`.
 #eval show IO Unit from do
   let query := ramp (1 / 10) (3 / 2)
