@@ -4,7 +4,7 @@ import Steering.Spec.Problem
 # Forward affine bounds on a chain of layers
 
 The bounds that TorchLean's `crown_query_v1` checker recomputes: each neuron lies between two affine
-functions of the input. Floats choose the splits and the slopes, and rationals then confirm each piece.
+functions of the input. Floats choose the splits and the slopes, and rationals decide a piece that is close.
 -/
 
 namespace Steering.Engine.Chain

@@ -1,4 +1,5 @@
 import Steering.Search.Attack
+import Steering.Search.Evaluate
 import Steering.Search.Outcome
 
 /-!
@@ -47,25 +48,14 @@ def Goal.witness (goal : Goal) (trial : Trial) : Witness :=
 
 /-- Does the point reach the case, in exact arithmetic? -/
 def reaches (query : Query) (witness : Witness) : Bool := Id.run do
-  let point := witness.point.toArray
-  let mut values : Array (Array Rat) := #[]
+  let mut values : Array (List Rat) := #[]
   for node in query.nodes do
     match node with
-    | .input offset width => values := values.push (point.extract offset (offset + width))
+    | .input offset width => values := values.push ((witness.point.drop offset).take width)
     | .require source width =>
-      if (values[source]!.extract 0 width).any (· < 0) then return false
-      values := values.push #[]
-    | .block block _ =>
-      let product (term : Term) (i : Nat) : Rat :=
-        let source := values[term.source]!
-        match term.weights with
-        | .diagonal entries => entries.getD i 0 * source.getD i 0
-        | .dense rows => ((rows.getD i []).zipWith (· * ·) source.toList).sum
-        | .packed columns bits denominator rows =>
-          let row := Weights.packed columns bits denominator [rows.getD i 0]
-          foldRange columns 0 fun sum j => if source[j]! == 0 then sum else sum + row.entry 0 j * source[j]!
-      values := values.push <| block.bias.toArray.mapIdx fun i bias =>
-        block.activate ((block.terms.map (product · i)).sum + bias)
+      if (values[source]!.take width).any (· < 0) then return false
+      values := values.push []
+    | .block block _ => values := values.push (evaluateBlock block values)
   return (query.cases.getD witness.case []).all fun atom =>
     let value := values.back![atom.index]!
     if atom.strict then 0 < value else 0 ≤ value
