@@ -100,19 +100,19 @@ def outcome (context : Context) (stop : Stop) : BaseIO (Nat × Outcome) := do
 
 end Context
 
-/-- Certificates for all the circuits, or the position and outcome of one that has none. A counterexample to
-any of them goes before an open case. -/
-def proveAll (circuits : List Circuit) (options : Options) (quick := false) :
-    BaseIO (Except (Nat × Outcome) (List Priced)) := do
+/-- The position of each circuit with its certificate or its outcome, the likeliest to fail first. A counterexample
+is the only answer, as is any failure of a `quick` search. -/
+def proveEach (circuits : List Circuit) (options : Options) (quick := false) :
+    BaseIO (List (Nat × Except Outcome Priced)) := do
+  let alone (failure : Nat × Outcome) := [failure.map id .error]
   let mut ranked := #[]
   for (circuit, position) in circuits.zipIdx do
     let context ← Context.new circuit position options
-    if let .error stop ← (context.scout quick).toBaseIO then return .error (← context.outcome stop)
+    if let .error stop ← (context.scout quick).toBaseIO then return alone (← context.outcome stop)
     ranked := ranked.push (← context.nearest, context)
   -- The one that is likeliest to fail goes first.
   let contexts := (ranked.qsort (·.1 > ·.1)).map (·.2)
-  let mut (proofs, seconds) := (Array.replicate contexts.size default, 0.0)
-  let mut undecided := none
+  let mut (answers, seconds) := (#[], 0.0)
   for (context, index) in contexts.zipIdx do
     context.advance 0 seconds
     let progress done := options.progress ((toFloat index + done) / toFloat contexts.size)
@@ -122,19 +122,28 @@ def proveAll (circuits : List Circuit) (options : Options) (quick := false) :
       unless other.goals.isEmpty do other.attack (seed / 4 / max 1 waiting % other.goals.size) (seed + 2000000)
     let context := { context with began := ← IO.monoMsNow, options := { options with progress }, elsewhere }
     match ← (context.prove quick).toBaseIO with
-    | .ok proof => (proofs, seconds) := (proofs.set! context.position proof, seconds + proof.2)
+    | .ok proof => (answers, seconds) := (answers.push (context.position, .ok proof), seconds + proof.2)
     | .error stop =>
       let failure ← context.outcome stop
-      if failure.2 matches .refuted _ then return .error failure
-      if quick then return .error failure
-      undecided := undecided <|> some failure
-  return if let some failure := undecided then .error failure else .ok proofs.toList
+      if quick || failure.2 matches .refuted _ then return alone failure
+      answers := answers ++ alone failure
+  return answers.toList
+
+/-- The first failure among the answers, or else all of them in the order of their positions. -/
+def gather {α : Type} (answers : List (Nat × Except Outcome α)) : Except (Nat × Outcome) (List α) := do
+  let proofs ← answers.mapM fun (position, answer) => (answer.mapError (position, ·)).map (position, ·)
+  return (proofs.mergeSort (·.1 ≤ ·.1)).map (·.2)
+
+/-- Certificates for all the circuits, or the position and outcome of one that has none. A counterexample to
+any of them goes before an open case. -/
+def proveAll (circuits : List Circuit) (options : Options) (quick := false) :
+    BaseIO (Except (Nat × Outcome) (List Priced)) :=
+  gather <$> proveEach circuits options quick
 
 /-- A certificate for each query, or the position and outcome of one that has none. -/
 def solveAll (queries : List Query) (options : Options := {}) :
     IO (Except (Nat × Outcome) (List Rounded.Certificate)) := do
-  let circuits := (queries.mapM Circuit.ofQuery).run' []
-  return (← proveAll circuits options).map (·.map (·.1))
+  return (← proveAll (Circuit.ofQueries queries options.decoded) options).map (·.map (·.1))
 
 /-- Decides whether some point of the query's box reaches one of its cases. -/
 def solve (query : Query) (options : Options := {}) : IO Outcome := do

@@ -35,25 +35,16 @@ private def solveExactly (query : Query) (settings : Settings) (gap : Gap) : IO 
   | .refuted case point => return .error (.refuted { case, point })
   | .undecided => return .error (.undecided gap)
 
-private def solveOne (query : Query) (settings : Settings) : IO (Except Outcome Certificate) := do
-  match ← solve query settings.toOptions with
-  | .certified certificate => return .ok (.rounded certificate)
-  | .undecided gap => if gap.tight then solveExactly query settings gap else return .error (.undecided gap)
-  | refuted => return .error refuted
-
 /-- A certificate for each query, or else the number of one and its outcome. -/
 def solveQueries (queries : List Query) (settings : Settings) : IO (Except (Nat × Outcome) (List Certificate)) := do
-  let tight ← match ← solveAll queries settings.toOptions with
-    | .ok certificates => return .ok (certificates.map .rounded)
-    | .error (i, .undecided gap) => if gap.tight then pure (some (i, gap)) else return .error (i, .undecided gap)
-    | .error failure => return .error failure
-  let mut (certificates, stuck) := (#[], none)
-  for (query, i) in queries.zipIdx do
-    match ← (tight.filter (·.1 == i)).elim (solveOne query settings) (solveExactly query settings ·.2) with
-    | .ok certificate => certificates := certificates.push certificate
-    | .error (.undecided gap) => stuck := stuck <|> some (i, .undecided gap)
-    | .error refuted => return .error (i, refuted)
-  return stuck.elim (.ok certificates.toList) .error
+  let mut answers := #[]
+  for (i, answer) in ← proveEach (Circuit.ofQueries queries settings.decoded) settings.toOptions do
+    let answer ← match answer with
+      | .error (.undecided gap@{ tight := true, .. }) => solveExactly queries[i]! settings gap
+      | _ => pure (answer.map (.rounded ·.1))
+    if let .error (.refuted witness) := answer then return .error (i, .refuted witness)
+    answers := answers.push (i, answer)
+  return gather answers.toList
 
 /-- The evidence that a reason found by some search is right, if it is. A reason that is a few points
 takes little time, so it gets the time that was kept for the kernel. -/
