@@ -1,5 +1,5 @@
 import Steering.Check.Exact
-import Steering.Check.Rounded.Sound
+import Steering.Check.Rounded.Sums
 
 /-! # The checker: one function, and one theorem about it -/
 

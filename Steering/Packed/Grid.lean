@@ -72,6 +72,12 @@ theorem window {x start size inner bits : Nat} (inside : inner + bits ≤ size) 
   · simp [low, show inner + j < size by omega, Nat.add_assoc]
   · simp [low]
 
+/-- A lane can be taken from the window of `n` lanes that holds it. -/
+theorem lane_window (positive : 0 < n) (x i : Nat) :
+    (x >>> (w * n * (i / n)) % 2 ^ (w * n)) >>> (w * (i % n)) % 2 ^ w = x >>> (w * i) % 2 ^ w := by
+  rw [window (inner := w * (i % n)) (Nat.mul_le_mul_left w (Nat.mod_lt i positive)), Nat.mul_assoc, ← Nat.mul_add,
+    Nat.div_add_mod]
+
 /-- The sheet of `height` rows of `lanes` lanes, with `f i j` in lane `j` of row `i`. -/
 def grid (w lanes height : Nat) (f : Nat → Nat → Nat) : Nat :=
   pack (w * lanes) height fun i => pack w lanes (f i)

@@ -82,6 +82,16 @@ variable {α β γ : Type}
   | nil => rfl
   | cons head tail ih => exact congrArg (cons head) ih
 
+theorem fold_eq_map (list : List α) (f : α → β) : fold list [] (fun a rest => f a :: rest) = list.map f := by
+  induction list <;> simp_all
+
+theorem fold_eq_mapIdx (list : List α) (f : α → Nat → β) (first : Nat) :
+    fold list (fun _ => []) (fun a next i => f a i :: next (i + 1)) first = (list.zipIdx first).map fun (a, i) => f a i := by
+  induction list generalizing first <;> simp_all
+
+theorem fold_and (list : List α) (test : α → Bool) : fold list true (fun a rest => test a && rest) = list.all test := by
+  induction list <;> simp_all
+
 /-- A value behind a projection, which the kernel remembers even if it is a function. -/
 structure Remembered (α : Type) where
   /-- The value. -/
@@ -126,6 +136,33 @@ theorem after_eq_drop (list : List α) (n : Nat) : after list n = list.drop n :=
 
 @[csimp] theorem after_eq_afterCompiled : @after = @afterCompiled := by
   funext _ list n; exact after_eq_drop list n
+
+/-- Up to `length` items, from number `first` on. -/
+def slice (list : List α) (first length : Nat) : List α := raw%
+  fold (after list first) (fun _ => []) (fun a next left => bif left == 0 then [] else a :: next (left - 1)) length
+
+theorem slice_eq (list : List α) (first length : Nat) : slice list first length = (list.drop first).take length := by
+  unfold_raw [slice, after_eq_drop]
+  induction list.drop first generalizing length <;> cases length <;> simp [*]
+
+/-- `List.length`. -/
+def lengthOf (list : List α) : Nat := fold list (nat_lit 0) fun _ n => Nat.add n (nat_lit 1)
+
+@[simp] theorem lengthOf_eq (list : List α) : lengthOf list = list.length := by
+  induction list with
+  | nil => rfl
+  | cons _ _ ih => exact congrArg (· + 1) ih
+
+/-- `List.zipWith`. -/
+@[inline] def zipped (f : α → β → γ) (list : List α) : List β → List γ :=
+  fold list (fun _ => []) fun a next others => others.casesOn [] fun b rest => f a b :: next rest
+
+theorem zipped_eq (f : α → β → γ) (list : List α) (others : List β) : zipped f list others = list.zipWith f others := by
+  induction list generalizing others with
+  | nil => rfl
+  | cons a list ih => cases others with
+    | nil => rfl
+    | cons b rest => exact congrArg (f a b :: ·) (ih rest)
 
 /-- `List.reverse`. -/
 def reversed (list : List α) : List α := fold list (fun done => done) (fun a rest done => rest (a :: done)) []

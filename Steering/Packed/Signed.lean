@@ -1,5 +1,5 @@
 import Steering.Packed.Grid
-import Steering.Packed.Sheet
+import Steering.Packed.Checked
 
 /-!
 # Lanes of either sign

@@ -66,20 +66,20 @@ def loads (nodes : List Node) (plan : Plan) : Array Load := Id.run do
   let mut (loads, variables) := ((#[] : Array Load), 0)
   for node in nodes, steps in plan.steps do
     let terms := if let .block inner _ := node then inner.terms else []
-    let mut (products, reach, seconds) := (0, 0, 0.0)
+    let mut (products, reach, touched, seconds) := (0, 0, 0, 0.0)
     for term in terms do
       let source := loads.getD term.source {}
       seconds := seconds + 3e-7 * (weights term).toFloat + 5e-5 * term.weights.columns.toFloat
       if term.weights matches .diagonal _ then
-        reach := reach + source.reach
+        (reach, touched) := (reach + source.reach, touched + source.live)
       else
-        reach := reach + source.live * source.reach
+        (reach, touched) := (reach + source.live * source.reach, touched + source.live * node.width)
         -- Sources that are the variables themselves need no product.
         unless source.reach == 1 && source.live == term.weights.columns && source.live == variables do
           products := products + node.width * source.live * (source.reach + 16)
     let fresh := steps.countP (·.shape == .fresh)
     let kinks := steps.countP (·.shape matches .relax _)
-    let rows := kinks + steps.countP (·.shape == .keep)
+    let rows := kinks + min touched (steps.countP (·.shape == .keep))
     reach := max (min reach variables * min rows 1) (min (fresh + kinks) 1)
     seconds := seconds + Price.multiplyAdd * products.toFloat + Price.neuron * (steps.length + kinks).toFloat +
       (8e-7 * (rows * reach).toFloat + 2e-7 * ((fresh + 4 * kinks) * capacity).toFloat) +

@@ -10,23 +10,24 @@ with what compiled code computed on the way as literals. Nothing here is trusted
 namespace Steering.Tactic.Prover
 open Lean Rounded Search
 
-private def inParts (query : Known Query) (certificate : Rounded.Certificate) : OptionT Build Expr := do
+/-- The proof as many theorems, with the nodes cut into these bands; none if a weight is out of range. -/
+def inParts (query : Known Query) (certificate : Rounded.Certificate) (bands : List Band) : OptionT Build Expr := do
   let { precision, spare, boxes } := certificate
   let { box, nodes, cases } := query.value
-  let bands := bands nodes boxes
-  let (stages, rounds) ← rounded query precision bands
+  let shared := boxes matches .split ..
+  let (stages, rounds) ← rounded query precision bands shared
   let last := nodes.length - 1
   let program ← define "program" (app ``Program) <|
     app ``Program.mk #[quote precision, stages.term, quote last, quote cases, quote spare]
   let box ← known "box" (roundBox precision box)
-  let excludes ← excluded nodes bands ⟨⟨precision, stages.value, last, cases, spare⟩, program⟩ box boxes
+  let excludes ← excluded nodes bands shared ⟨⟨precision, stages.value, last, cases, spare⟩, program⟩ box boxes
   return twin ``impossible_of_excludes #[query.term, program, rounds.proof,
     mkApp2 (mkConst ``Eq.refl [1]) (app ``Nat) (quote last), excludes.proof]
 
 private def proof (query : Known Query) (certificate : Steering.Certificate) : Build Expr := do
   if let .rounded certificate := certificate then
-    unless (query.value.nodes.map Cost.prepare).sum ≤ passBudget && fitsOneTheorem query.value.nodes certificate.boxes do
-      if let some proof ← (inParts query certificate).run then return proof
+    unless fitsOneTheorem query.value.nodes false certificate.boxes do
+      if let some proof ← (inParts query certificate (bands query.value.nodes certificate.boxes)).run then return proof
   return twin ``Steering.check_sound #[query.term, quote certificate, byEvaluation]
 
 /-- Declarations whose last is `name : query.Impossible`, where the term `query` evaluates to `value`.

@@ -6,10 +6,6 @@ import Steering.Tactic.Quote
 namespace Steering.Tactic
 open Lean Packed Rounded
 
-instance {α : Type} [Quoted α] : Quoted (Group α) where
-  type := app ``Group #[Quoted.type α]
-  quote group := app ``Group.mk #[Quoted.type α, quote group.size, quote group.items]
-
 instance : Quoted Tile :=
   ⟨app ``Tile, fun tile => app ``Tile.mk #[quote tile.plus, quote tile.minus, quote tile.starts]⟩
 

@@ -84,17 +84,18 @@ private partial def addTwin (name : Name) : MetaM Name := do
 end
 
 /-- `streamline lemma` restates a lemma or constructor under the name of its twin, with twins for all the
-data in its hypotheses, which is what the kernel is to evaluate. -/
+data in its hypotheses, which is what the kernel is to evaluate. An equation that it proves is restated too, so that
+it matches the hypothesis that it is for. -/
 scoped elab "streamline " names:ident+ : command => Elab.Command.liftTermElabM do
   for name in names do
     let name ← Elab.realizeGlobalConstNoOverloadWithInfo name
     let original ← getConstInfo name
+    let twinned (claim : Expr) := mkAppN claim.getAppFn <$> claim.getAppArgs.mapM simplify
     let rec restate : (fuel : Nat) → Expr → MetaM Expr
       | fuel + 1, .forallE binder hypothesis body info => do
-        let hypothesis ← if ← isProp hypothesis
-          then mkAppN hypothesis.getAppFn <$> hypothesis.getAppArgs.mapM simplify else pure hypothesis
+        let hypothesis ← if ← isProp hypothesis then twinned hypothesis.consumeTypeAnnotations else pure hypothesis
         withLocalDecl binder info hypothesis fun x => do mkForallFVars #[x] (← restate fuel (body.instantiate1 x))
-      | _, conclusion => pure conclusion
+      | _, conclusion => if conclusion.isEq then twinned conclusion else pure conclusion
     let header : ConstantVal :=
       ⟨twinName name, original.levelParams, ← restate original.type.getForallArity original.type⟩
     let value := Expr.const name (original.levelParams.map .param)

@@ -63,21 +63,19 @@ def State.only (state : State) (live : List Nat) : State :=
 namespace Frame
 variable (frame : Frame)
 
-/-- Adds node `index`, given the forms of the neurons that are `done` and of the sums of those after them. -/
-def addNode (state : State) (index : Nat) (rectified : Bool) (done sums : List Form) (steps : List Step) :
-    State :=
-  (frame.advanceAll state.facts rectified sums steps ⟨state.count, state.facts, state.kinks, reversed done⟩).casesOn
+/-- Adds node `index`, given the forms of its sums. -/
+def addNode (state : State) (index : Nat) (rectified : Bool) (sums : List Form) (steps : List Step) : State :=
+  (frame.advanceAll state.facts rectified sums steps ⟨state.count, state.facts, state.kinks, []⟩).casesOn
     fun count facts kinks forms => ⟨count, facts, kinks, (index, reversed forms) :: state.nodes⟩
 
-/-- Runs one node. -/
+/-- Runs one node. Fails on a later band, which has no node of its own. -/
 def runStage (box : List Range) (state : State) (steps : List Step) : Stage → Option State
-  | .input index offset width => some <| frame.addNode state index false []
+  | .input index offset width => some <| frame.addNode state index false
       (fold ((box.drop offset).take width) [] fun range rest => frame.interval range.high range.low :: rest)
       steps
   | .block index first layer rectified =>
-    let done := (state.node index).take first
-    bif done.length.beq first then
-      (layer.apply frame state.count state.node).map (frame.addNode state index rectified done · steps)
+    bif first.beq 0 then
+      (layer.apply frame state.count state.node).map (frame.addNode state index rectified · steps)
     else none
   | .require source width =>
     some { state with

@@ -55,6 +55,11 @@ structure Describes (frame : Frame) (ξ : Nat → K) (state : State) (value : Na
   /-- Its forms enclose their nodes. -/
   encloses : ∀ entry ∈ state.nodes, frame.EnclosesAll state.count ξ entry.2 (value entry.1)
 
+open Classical in
+/-- Each of the forms encloses the sum that gives its entry of `h`. -/
+def EnclosesSums (frame : Frame) (count : Nat) (ξ : Nat → K) (rectified : Bool) (sums : List Form) (h : Nat → K) : Prop :=
+  ∀ i form, sums[i]? = some form → ∃ z, frame.Encloses count ξ form z ∧ h i = if rectified then relu z else z
+
 variable {frame : Frame} {ξ x : Nat → K} {state next : State} {value : Nat → Nat → K} {box : List Range}
 
 theorem Describes.node (describes : frame.Describes ξ state value) (index : Nat) :
@@ -80,18 +85,13 @@ theorem describes_start : frame.Describes (fun _ => (0 : K)) .start value :=
   ⟨⟨Nat.zero_le _, fun v _ => by have := natCast_nonneg (K := K) (frame.radius v); unfold Within; grind,
     fun _ _ => trivial, fun _ mem => nomatch mem⟩, fun _ mem => nomatch mem⟩
 
-open Classical in
 theorem Describes.addNode (valid : frame.valid = true) (describes : frame.Describes ξ state value)
-    {index : Nat} {rectified : Bool} {done sums : List Form} (steps : List Step)
-    (earlier : frame.EnclosesAll state.count ξ done (value index))
-    (encloses : ∀ i form, sums[i]? = some form → ∃ z, frame.Encloses state.count ξ form z ∧
-      value index (done.length + i) = if rectified then relu z else z) :
-    ∃ ξ', frame.Describes ξ' (frame.addNode state index rectified done sums steps) value := by
-  obtain ⟨ξ', agree, le, relaxes⟩ := Relaxes.advanceAll
-    (state := ⟨state.count, state.facts, state.kinks, reversed done⟩)
-    (h := value index) (rectified := rectified) (sums := sums) valid
-    ⟨describes.knows, by simpa only [reversed_eq, List.reverse_reverse] using earlier⟩ describes.knows.hold
-    (by simpa only [reversed_eq, List.length_reverse] using encloses) steps
+    {index : Nat} {rectified : Bool} {sums : List Form} (steps : List Step)
+    (encloses : frame.EnclosesSums state.count ξ rectified sums (value index)) :
+    ∃ ξ', frame.Describes ξ' (frame.addNode state index rectified sums steps) value := by
+  obtain ⟨ξ', agree, le, relaxes⟩ := Relaxes.advanceAll (state := ⟨state.count, state.facts, state.kinks, []⟩)
+    (h := value index) (rectified := rectified) (sums := sums) valid ⟨describes.knows, nofun⟩ describes.knows.hold
+    (by simpa only [List.length_nil, Nat.zero_add, EnclosesSums] using encloses) steps
   exact ⟨ξ', relaxes.knows, List.forall_mem_cons.mpr
     ⟨reversed_eq _ ▸ relaxes.encloses, fun entry mem => (describes.encloses entry mem).mono le agree⟩⟩
 
@@ -102,6 +102,21 @@ theorem Hold.pushAll {α : Type} {facts : Facts} (hold : frame.Hold ξ facts) {i
   List.foldlRecOn items _ hold fun _ hold item mem => hold.push (all item mem)
 
 open Classical in
+theorem Describes.sums (valid : frame.valid = true) (describes : frame.Describes ξ state value)
+    {index first : Nat} {layer : Layer} {rectified : Bool} {sums : List Form}
+    (holds : (Stage.block index first layer rectified).Holds frame.toPrecision x value)
+    (applied : layer.apply frame state.count state.node = some sums) :
+    frame.EnclosesSums state.count ξ rectified sums fun i => value index (first + i) := fun i form found => by
+  obtain ⟨inner, tolerance, depth, rounded, rfl, holds⟩ := holds
+  obtain ⟨short, sound⟩ := Layer.apply_sound (value := value) valid describes.knows.bounds
+    describes.knows.few rounded applied describes.node
+  have neuron : i < inner.width := Nat.lt_of_lt_of_le (List.getElem?_eq_some_iff.mp found).1 short
+  cases tolerance with
+  | none => exact ⟨_, sound i form found _ rfl, holds i neuron⟩
+  | some tolerance =>
+    obtain ⟨z, admits, own⟩ := holds i neuron
+    exact ⟨z, sound i form found z admits, own⟩
+
 theorem Describes.runStage (valid : frame.valid = true) (describes : frame.Describes ξ state value)
     (inside : Inside frame.toPrecision box x) {stage : Stage} (holds : stage.Holds frame.toPrecision x value)
     {steps : List Step} (ran : frame.runStage box state steps stage = some next) :
@@ -109,29 +124,18 @@ theorem Describes.runStage (valid : frame.valid = true) (describes : frame.Descr
   cases stage with
   | input index offset width =>
     cases ran
-    refine describes.addNode valid steps (fun _ _ found => nomatch found) fun i form found => ⟨_, ?_, rfl⟩
+    refine describes.addNode valid steps fun i form found => ⟨_, ?_, rfl⟩
     rw [fold_eq_foldCompiled, foldCompiled, List.foldr_cons_eq_append, List.append_nil, List.getElem?_map,
       Option.map_eq_some_iff] at found
     obtain ⟨range, found, rfl⟩ := found
     rw [List.getElem?_take, Option.ite_none_right_eq_some, List.getElem?_drop] at found
-    rw [List.length_nil, Nat.zero_add, holds i found.1]
+    rw [holds i found.1]
     exact interval_encloses (inside _ _ found.2).1 (inside _ _ found.2).2
   | block index first layer rectified =>
-    obtain ⟨inner, tolerance, depth, rounded, rfl, holds⟩ := holds
     simp only [Frame.runStage, Bool.cond_eq_ite, Option.ite_none_right_eq_some, Nat.beq_eq,
       Option.map_eq_some_iff] at ran
-    obtain ⟨length, sums, applied, rfl⟩ := ran
-    obtain ⟨short, sound⟩ := Layer.apply_sound (value := value) valid describes.knows.bounds
-      describes.knows.few rounded applied describes.node
-    refine describes.addNode valid steps (fun i form found => describes.node index i form
-      (Option.ite_none_right_eq_some.mp (List.getElem?_take ▸ found)).2) fun i form found => ?_
-    rw [length]
-    have neuron : i < inner.width := Nat.lt_of_lt_of_le (List.getElem?_eq_some_iff.mp found).1 short
-    cases tolerance with
-    | none => exact ⟨_, sound i form found _ rfl, holds i neuron⟩
-    | some tolerance =>
-      obtain ⟨z, admits, own⟩ := holds i neuron
-      exact ⟨z, sound i form found z admits, own⟩
+    obtain ⟨rfl, sums, applied, rfl⟩ := ran
+    exact describes.addNode valid steps (by simpa only [Nat.zero_add] using describes.sums valid holds applied)
   | require source width =>
     cases ran
     have knows := describes.knows

@@ -146,13 +146,21 @@ theorem Excludes.of_refutesAll {program : Program} {box frame state cases spare 
       obtain ⟨first, rest⟩ := Bool.and_eq_true_iff.mp passes
       exact .cons program box frame state cases atoms _ reaches (.of_refutes _ _ _ _ tree first) (ih rest)
 
+/-- Runs the rest of the pass, from stage number `first` on, and the trees. -/
+theorem Excludes.finish (first : Nat) (steps : List (List Step)) (trees : List Branches)
+    (reaches : program.Reaches box frame state)
+    (passes : (frame.run box (program.stages.drop first) steps state).any
+      (frame.refutesAll · program.last program.cases program.spare trees) = true) :
+    program.Excludes box program.cases :=
+  have ⟨_, ran, refutes⟩ := (Option.any_eq_true ..).mp passes
+  .of_refutesAll (reaches.run (List.drop_subset ..) ran) refutes
+
 theorem Excludes.of_covers (boxes : Boxes) (passes : program.covers boxes box = true) :
     program.Excludes box program.cases := by
   induction boxes generalizing box with
   | leaf plan trees =>
-    simp only [covers, Bool.and_eq_true, Option.any_eq_true] at passes
-    obtain ⟨valid, state, ran, refutes⟩ := passes
-    exact .of_refutesAll ((Reaches.start program box _ _ valid).run (List.Subset.refl _) ran) refutes
+    obtain ⟨valid, passes⟩ := Bool.and_eq_true_iff.mp passes
+    exact .finish program box _ _ 0 plan.steps trees (Reaches.start program box _ _ valid) passes
   | split index cut _ _ below above =>
     obtain ⟨left, right⟩ := Bool.and_eq_true_iff.mp passes
     exact .split program box _ index cut (below _ left) (above _ right)
@@ -168,19 +176,32 @@ variable (query : Query) (precision : Precision)
 
 theorem Rounds.nil : Rounds query precision [] := fun _ _ _ _ _ _ _ mem => nomatch mem
 
+/-- What `round` makes of node number `index`; or, if it fails, a stage that says nothing. -/
+def Stage.ofNode (index : Nat) (round : Node → Option Stage) : Stage :=
+  (query.nodes[index]?.bind round).getD (.require 0 0)
+
+theorem Rounds.ofNode {index : Nat} {round : Node → Option Stage} {stages : List Stage}
+    (sound : ∀ (K : Type) [Field K] [LE K] (x : Nat → K) value node stage, round node = some stage →
+      node.Holds x value (value index) → stage.Holds precision x value)
+    (rest : Rounds query precision stages) : Rounds query precision (.ofNode query index round :: stages) :=
+  fun K _ _ x value run => List.forall_mem_cons.mpr ⟨by
+    unfold Stage.ofNode
+    cases prepared : query.nodes[index]?.bind round with
+    | none => exact nofun
+    | some stage =>
+      obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
+      obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
+      exact sound K x value _ _ prepared (run.nodes index within), rest K x value run⟩
+
 theorem Rounds.cons (index : Nat) (stage : Stage) (stages : List Stage)
-    (prepared : query.nodes[index]?.bind (Stage.prepare precision index) = some stage)
-    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) := fun K _ _ x value run => by
-  obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
-  obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
-  exact List.forall_mem_cons.mpr ⟨Stage.prepare_holds prepared (run.nodes index within), rest K x value run⟩
+    (prepared : Stage.ofNode query index (Stage.prepare precision index) = stage)
+    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) :=
+  prepared ▸ rest.ofNode query precision fun _ _ _ _ _ _ _ => Stage.prepare_holds
 
 theorem Rounds.band (index first height depth : Nat) (stage : Stage) (stages : List Stage)
-    (prepared : query.nodes[index]?.bind (Stage.band precision index first height depth) = some stage)
-    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) := fun K _ _ x value run => by
-  obtain ⟨node, found, prepared⟩ := Option.bind_eq_some_iff.mp prepared
-  obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found
-  exact List.forall_mem_cons.mpr ⟨Stage.band_holds prepared (run.nodes index within), rest K x value run⟩
+    (prepared : Stage.ofNode query index (Stage.band precision index first height depth) = stage)
+    (rest : Rounds query precision stages) : Rounds query precision (stage :: stages) :=
+  prepared ▸ rest.ofNode query precision fun _ _ _ _ _ _ _ => Stage.band_holds
 
 theorem Rounds.of_prepareAll {nodes : List Node} {index : Nat} {stages : List Stage}
     (later : query.nodes.drop index = nodes) (prepared : prepareAll precision nodes index = some stages) :
@@ -190,7 +211,7 @@ theorem Rounds.of_prepareAll {nodes : List Node} {index : Nat} {stages : List St
   | cons node nodes ih =>
     simp only [prepareAll, Option.bind_eq_some_iff, Option.map_eq_some_iff] at prepared
     obtain ⟨stage, first, stages, rest, rfl⟩ := prepared
-    exact .cons query precision index stage stages (by rwa [← List.head?_drop, later])
+    exact .cons query precision index stage stages (by rw [Stage.ofNode, ← List.head?_drop, later]; simp [first])
       (ih (by rw [← List.tail_drop, later]; rfl) rest)
 
 theorem impossible_of_excludes (program : Program) (rounds : Rounds query program.precision program.stages)

@@ -1,58 +1,23 @@
 import Steering.Tactic.Prover.Branches
-import Steering.Tactic.Prover.Stages
+import Steering.Tactic.Prover.Pass
 
 /-! # A tree of boxes as many theorems -/
 
 namespace Steering.Tactic.Prover
 open Lean Rounded Search
 
-/-- The seconds of a pass that one theorem may take. It is more than `budget`, since to cut a pass,
-compiled code must run it first. -/
-def passBudget : Float := 0.5
+/-- The seconds of trees that are left in the theorem that ends their pass. -/
+def treeBudget : Float := 2 * budget
 
-/-- Is the tree best left to one evaluation? -/
-def fitsOneTheorem (nodes : List Node) : Boxes → Bool
+/-- Is the tree best left to one evaluation? That includes rounding the weights, unless that is `shared`. -/
+def fitsOneTheorem (nodes : List Node) (shared : Bool) (tree : Boxes) : Bool :=
+  let rounding := if shared then 0 else (nodes.map Cost.prepare).sum
+  match tree with
   | .leaf plan trees =>
-    Cost.pass nodes plan ≤ passBudget && (trees.map (Cost.branches plan.radii.length)).sum ≤ 2 * budget
-  | tree => Cost.boxes nodes tree ≤ budget
+    rounding + Cost.pass nodes plan ≤ passBudget && (trees.map (Cost.branches plan.radii.length)).sum ≤ treeBudget
+  | tree => rounding ≤ passBudget && Cost.boxes nodes tree ≤ budget
 
-/-- The numbers of the nodes that a node reads. -/
-private def sources : Node → List Nat
-  | .input .. => []
-  | .block inner _ => inner.terms.map (·.source)
-  | .require source _ => [source]
-
-variable (nodes : List Node) (bands : List Band) (program : Known Program) (box : Known (List Rounded.Range))
-
-/-- The state after the pass, and a proof that the program reaches it; none if the pass fails. -/
-def reached (frame : Known Frame) (plan : Plan) : OptionT Build (Known Rounded.State × Piece) := do
-  let common := #[program.term, box.term, frame.term]
-  let mut state : Known Rounded.State := ⟨.start, app ``State.start⟩
-  let mut proof := twin ``Program.Reaches.start
-    #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
-  let mut (first, cost) := (0, 0.0)
-  let mut reaches : Piece := default
-  let (loads, plan) := (Cost.loads nodes plan, arrange bands plan)
-  for (band@{ index, .. }, position) in bands.zipIdx do
-    cost := cost + band.share * (loads.getD index {}).seconds
-    let last := position + 1 == bands.length
-    if cost < passBudget / 2 && !last then continue
-    let live := (program.value.last :: (bands.drop (position + 1)).flatMap fun later => later.index :: sources later.node)
-      |>.filter (· ≤ index) |>.eraseDups
-    -- Rows of single variables are cheap to compute, and long to write down.
-    let sparse := (live.map (loads.getD · {})).filter fun load => load.reach == 1 && 256 < load.live
-    if !last && sparse.any (cost < 2 * passBudget + 3 * ·.seconds) then continue
-    let length := position + 1 - first
-    let steps := (plan.steps.drop first).take length
-    let some after := frame.value.run box.value ((program.value.stages.drop first).take length) steps state.value
-      | failure
-    let next ← known "state" (after.only live)
-    reaches ← Piece.cut
-      { statement := app ``Program.Reaches (common.push next.term), cost := cost + reaches.cost
-        proof := twin ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote first, quote length,
-          quote steps, quote live, proof, byEvaluation] }
-    (state, proof, first, cost) := (next, reaches.proof, position + 1, 0)
-  return (state, reaches)
+variable (nodes : List Node) (bands : List Band) (shared : Bool) (program : Known Program) (box : Known (List Rounded.Range))
 
 /-- Proves that the program excludes its cases on the box, by one pass and a tree for each case. -/
 def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece := do
@@ -60,7 +25,16 @@ def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece 
   unless frame.valid && trees.length ≥ program.value.cases.length do failure
   let frame : Known Frame := ⟨frame, ← define "frame" (app ``Frame) <|
     app ``Frame.mk #[quote frame.toPrecision, quote frame.capacity, quote frame.radii]⟩
-  let (state, reaches) ← reached nodes bands program box frame plan
+  let progress ← begun nodes bands program box frame plan shared
+  let seconds := (trees.map (Cost.branches frame.value.capacity)).sum
+  -- Small trees need no state written out, so compiled code need not finish the pass.
+  if seconds ≤ treeBudget then
+    return ← Piece.cut
+      { statement := app ``Program.Excludes #[program.term, box.term, app ``Program.cases #[program.term]]
+        cost := progress.reaches.cost + seconds
+        proof := twin ``Program.Excludes.finish #[program.term, box.term, frame.term, progress.state.term,
+          quote progress.position, quote progress.waiting.toList, quote trees, progress.reaches.proof, byEvaluation] }
+  let { state, reaches, .. } ← progress.settle program box frame [program.value.last]
   let common := #[frame.term, app ``State.kinks #[state.term], app ``State.facts #[state.term]]
   let outputs := twin ``State.node #[state.term, app ``Program.last #[program.term]]
   let mut (done, excludes) := (([] : List (List Atom)), Piece.mk default
@@ -83,10 +57,10 @@ def excluded (box : Known (List Rounded.Range)) (tree : Boxes) : Build Piece := 
   let statement := app ``Program.Excludes #[program.term, box.term, cases]
   let whole (_ : Unit) := Piece.cut
     { statement, cost := Cost.boxes nodes tree
-      proof := twin ``Program.Excludes.of_covers #[program.term, box.term, quote (arrangeAll bands tree), byEvaluation] }
-  if fitsOneTheorem nodes tree then return ← whole ()
+      proof := twin ``Program.Excludes.of_covers #[program.term, box.term, quote tree, byEvaluation] }
+  if bands.all (·.whole) && fitsOneTheorem nodes shared tree then return ← whole ()
   match tree with
-  | .leaf plan trees => (← (excludedByTrees nodes bands program box plan trees).run).elim (whole ()) pure
+  | .leaf plan trees => (← (excludedByTrees nodes bands shared program box plan trees).run).elim (whole ()) pure
   | .split index cut below above =>
     let precision := program.value.precision
     let below ← excluded (← known "box" (cutBelow precision box.value index cut)) below

@@ -46,10 +46,12 @@ def define (role : String) (type value : Expr) : Build Expr := declare role (def
 def known {α : Type} [Quoted α] (role : String) (value : α) : Build (Known α) :=
   return ⟨value, ← define role (Quoted.type α) (quote value)⟩
 
-/-- The piece as a theorem of its own, if it costs enough. -/
-def Piece.cut (piece : Piece) : Build Piece := do
-  if piece.cost < budget / 2 then return piece
+/-- The piece as a theorem of its own. -/
+def Piece.name (piece : Piece) : Build Piece :=
   return { piece with proof := ← declare "part" (proved · piece.statement piece.proof), cost := 0 }
+
+/-- The piece as a theorem of its own, if it costs enough. -/
+def Piece.cut (piece : Piece) : Build Piece := if piece.cost < budget / 2 then pure piece else piece.name
 
 /-- Proves `a = some value` for any `a` that the kernel can evaluate to it. -/
 def evaluatesTo (type value : Expr) : Expr :=

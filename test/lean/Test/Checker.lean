@@ -62,11 +62,14 @@ example : query.Impossible := Rounded.check_sound (certificate := certificate by
 #guard !passes (byInput (unit / 2)) && !passes (byInput (-unit / 2)) && !passes (.split 1 0 (half .interval) (half .keep))
 #guard !passes bySign (query (cases := 2)) && !passes (relaxed [])
 
+def accepts (declarations : Array Lean.Declaration) : Lean.CoreM Bool := do
+  let checked := declarations.foldlM (·.addDeclCore 0 0 · none) (← Lean.getEnv).toKernelEnv
+  return checked.isOk
+
 /-- How many declarations the prover makes, and whether the kernel accepts them all as about `stated`. -/
 def kernel (value : Query) (certificate : Rounded.Certificate) (stated := value) : Lean.CoreM (Nat × Bool) := do
   let declarations := Prover.infeasible `claim (Quoted.quote stated) value (.rounded certificate)
-  let checked := declarations.foldlM (·.addDeclCore 0 0 · none) (← Lean.getEnv).toKernelEnv
-  return (declarations.size, checked.isOk)
+  return (declarations.size, ← accepts declarations)
 
 /-- Splits that prove nothing, above the one that does. Its very last leaf uses `last`. -/
 def padded (last : Nat) (above : Nat) : Nat → Branches
@@ -88,14 +91,15 @@ def layered (level : Rat) : Query :=
       Packed.pack 8 columns fun j => (hash (source, i, j)).toNat / 2 ^ 20 % 256)⟩], .replicate height bias, rectified⟩ none
   ⟨.replicate 3 ⟨-1, 1⟩, [.input 0 3, layer 0 8 3 true 0, layer 1 9 8 true 0, layer 2 1 9 false (-level)], [[⟨0, false⟩]]⟩
 
-/-- Does the certificate pass with node 2 cut into bands of four neurons, taken in this order? -/
-def passesInBands (query : Query) (certificate : Rounded.Certificate) (firsts : List Nat) : Bool :=
+/-- Does the kernel accept the certificate with node 2 cut into bands of four neurons, taken in this order? -/
+def passesInBands (query : Query) (certificate : Rounded.Certificate) (firsts : List Nat) (stated := query) :
+    Lean.MetaM Bool := do
   let bands : List Prover.Band := query.nodes.zipIdx.flatMap fun (node, index) =>
-    if index == 2 then firsts.map fun first => { node, index, first, height := 4, depth := some 1 } else [{ node, index }]
-  let stages := bands.filterMap fun { node, index, first, height, depth, .. } => depth.elim
-    (Stage.prepare certificate.precision index node) (Stage.band certificate.precision index first height · node)
-  Program.covers ⟨certificate.precision, stages, 3, query.cases, certificate.spare⟩
-    (Prover.arrangeAll bands certificate.boxes) (roundBox certificate.precision query.box)
+    if index == 2 then firsts.map fun first => { node, index, first, height := min 4 (9 - first) } else [{ node, index }]
+  let (some proof, parts) := (Prover.inParts ⟨query, Quoted.quote stated⟩ certificate bands).run.run `claim |>.run #[] |>.run
+    | return false
+  let declarations := parts.push (proved `claim (app ``Query.Impossible #[Quoted.quote stated]) proof)
+  accepts declarations
 
 -- The search's certificate passes in bands too, but not with one left out, out of order, or on a false claim.
 run_meta do
@@ -103,9 +107,11 @@ run_meta do
       let .certified found ← Search.solve (layered level) | return none
       return some (level, found)
     | throwError "no level is out of reach"
-  unless passesInBands (layered level) found [0, 4, 8] do throwError "the bands do not pass {level} {Rounded.check (layered level) found}"
-  if [[0, 8], [4, 0, 8], [0, 4, 4, 8], [0, 4]].any (passesInBands (layered level) found) then
+  unless ← passesInBands (layered level) found [0, 4, 8] do throwError "the bands do not pass"
+  if ← [[0, 8], [4, 0, 8], [0, 4, 4, 8], [0, 4]].anyM (passesInBands (layered level) found) then
     throwError "wrong bands pass"
+  if ← passesInBands (layered level) found [0, 4, 8] (stated := layered (level - 1 / 4)) then
+    throwError "a false claim passes in bands"
   if Rounded.check (layered (level - 1 / 4)) found then throwError "a false claim passes"
 
 end Test.Checker

@@ -84,6 +84,18 @@ def onMixed (capacity count height columns : Nat) (weights : List Weights) : Boo
 #guard [(37, 37), (70, 40)].all fun (capacity, count) =>
   agrees (frame capacity) count (block 7 [packed 7 37 50 (2 ^ 49)]) ((List.range 37).map (variable' (frame capacity)))
 
+/-- Rows that share the first `shared` variables, and have one each of their own. -/
+def relaxed (frame : Frame) (shared j : Nat) : Form :=
+  form frame (fun v => if v < shared || v = shared + j
+    then frame.offset + noise j v (2 * frame.unit) - frame.unit else frame.offset) j
+
+-- The forms do not depend on the tiles. Narrow ones take each way to multiply and to transpose.
+#guard [(70, 40, 60), (150, 3, 5), (9, 64, 64)].all fun (height, shared, columns) =>
+  let (frame, block) := (frame (shared + columns), block height [packed height columns 40 (2 ^ 39)])
+  let sources := (List.range columns).map (relaxed frame shared)
+  let forms (depth : Nat) := (Layer.prepare precision block none depth).bind (·.apply frame frame.capacity fun _ => sources)
+  agrees frame frame.capacity block sources && [2, 3, 4, 5, 6].all (forms · == forms 7) && (forms 1).isNone
+
 def sources : List Form := (List.range 5).map (mixed (frame 6) 4)
 
 #guard agrees (frame 6) 4 (block 5 [dense 5 5]) sources (some ⟨1 / 100000, 1 / 100, 10 ^ 9⟩) (1 / 50)

@@ -25,20 +25,20 @@ structure Layer where
   allowance : Option Allowance
   deriving DecidableEq, Repr, Inhabited
 
-/-- Rounds a term, and adds `bias` to it unless it is diagonal. -/
-def Part.prepare (precision : Precision) (depth : Nat) (bias : List Bias) (term : Term) : Option Part :=
+/-- Rounds a term, and adds `bias`, which has `height` entries, to it unless it is diagonal. -/
+def Part.prepare (precision : Precision) (depth height : Nat) (bias : List Bias) (term : Term) : Option Part :=
   match term.weights with
   | .diagonal entries =>
-    bif entries.length.beq bias.length then
+    bif (lengthOf entries).beq height then
       (mapAll (Scalar.inRange precision) entries).map (.diagonal term.source)
     else none
   | .dense rows => (mapAll (packRow precision) rows).bind fun packed =>
-    bif term.weights.wellFormed then
-      (Matrix.of precision depth ⟨precision.width, 1, 0, 0⟩ term.weights.columns packed bias).map
+    bif fold rows true fun row rest => (lengthOf row).beq term.weights.columns && rest then
+      (Matrix.of precision depth ⟨precision.width, 1, 0, 0⟩ height term.weights.columns packed bias).map
         (.matrix term.source)
     else none
   | .packed columns bits denominator rows => (Digits.of precision bits denominator).bind fun digits =>
-    (Matrix.of precision depth digits columns rows bias).map (.matrix term.source)
+    (Matrix.of precision depth digits height columns rows bias).map (.matrix term.source)
 
 /-- Can the term's part hold a bias? -/
 def holdsBias (term : Term) : Bool :=
@@ -52,12 +52,12 @@ def Layer.prepare (precision : Precision) (block : Block) (tolerance : Option To
   let bias := fold block.bias [] fun q rest => Bias.of precision q :: rest
   let zeros := fold block.bias [] fun _ rest => ⟨precision.offset, precision.offset⟩ :: rest
   let finish (terms : List Term) (first : Part) : Option Layer :=
-    (mapAll (Part.prepare precision depth zeros) terms).map fun rest =>
+    (mapAll (Part.prepare precision depth block.width zeros) terms).map fun rest =>
       ⟨first, rest, tolerance.map (.of precision bias)⟩
   match block.terms with
   | [] => finish [] (.constant bias)
   | term :: terms =>
-    bif holdsBias term then (Part.prepare precision depth bias term).bind (finish terms)
+    bif holdsBias term then (Part.prepare precision depth block.width bias term).bind (finish terms)
     else finish (term :: terms) (.constant bias)
 
 /-- The forms of one summand. -/

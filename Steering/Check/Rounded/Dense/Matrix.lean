@@ -1,5 +1,6 @@
-import Steering.Check.Rounded.Frame
-import Steering.Packed.Sheet
+import Steering.Check.Rounded.Dense.Emit
+import Steering.Check.Rounded.Dense.Product
+import Steering.Packed.Checked
 
 /-!
 # A matrix times forms
@@ -24,14 +25,6 @@ structure Tile where
   starts : List Nat
   deriving DecidableEq, Repr, Inhabited
 
-/-- The `up` and `down` of a constant's form. -/
-structure Bias where
-  /-- The constant, rounded up and raised by the offset. -/
-  up : Nat
-  /-- Its negative, likewise. -/
-  down : Nat
-  deriving DecidableEq, Repr, Inhabited
-
 /-- Weights, each within one unit of the true one, and a bias. -/
 structure Matrix where
   /-- The number of neurons. -/
@@ -45,17 +38,8 @@ structure Matrix where
   /-- The magnitudes of the weights times the offset, as dot products. -/
   excess : Nat
   /-- One for each neuron. -/
-  bias : List (Group Bias)
+  bias : List Bias
   deriving DecidableEq, Repr, Inhabited
-
-/-- A source whose row is not zero. -/
-structure Live where
-  /-- The row. -/
-  row : Nat
-  /-- Its weights, with their signs, in the first lane of each row of a sheet, modulo the sheet's size. -/
-  column : Nat
-  /-- Their negatives. -/
-  negated : Nat
 
 /-- What one pass over the sources collects. -/
 structure Reading where
@@ -105,14 +89,11 @@ def Tile.read (frame : Frame) (layout : Layout) (tile : Tile)
   let raised := tile.raised layout
   let mask := layout.firsts * (1 <<< frame.width - 1)
   let lower := layout.top - layout.firsts * frame.offset
-  let twice := layout.top * 2
   fold tile.starts next fun start next forms ups downs size live =>
     forms.casesOn none fun form rest => form.casesOn fun row up down spread =>
       next rest (ups + up <<< (last - start)) (downs + down <<< (last - start))
         (size + (spread + (up + (down - up))))
-        (bif row == blank then live else
-          let column := (raised >>> start &&& mask) + lower
-          ⟨row, column, twice - column⟩ :: live)
+        (bif row == blank then live else ⟨row, (raised >>> start &&& mask) + lower⟩ :: live)
 
 /-- Reads the sources of all the tiles. Fails if they run out. -/
 def read (frame : Frame) (layout : Layout) (tiles : List Tile) :
@@ -122,14 +103,6 @@ def read (frame : Frame) (layout : Layout) (tiles : List Tile) :
       tile.read frame layout (fun rest ups downs =>
         next rest (up + (tile.plus * ups + tile.minus * downs))
           (down + (tile.plus * downs + tile.minus * ups))) forms 0 0 size live
-
-/-- The weights times the coefficients that start at bit `start` of the rows, modulo the sheet's size. -/
-def product (frame : Frame) (layout : Layout) (live : List Live) (start : Nat) : Nat := raw%
-  foldWith live 0 (x := (start, frame.zero >>> start % (1 <<< layout.stride))) fun (start, blank) source sum =>
-    let chunk := source.row >>> start % (1 <<< layout.stride)
-    bif chunk == blank then sum
-    else bif chunk ≤ blank then sum + (blank - chunk) * source.negated
-    else sum + (chunk - blank) * source.column
 
 /-- Are the first `columns` forms the variables themselves, from the one whose coefficient 1 is `unit`? -/
 def areVariables (frame : Frame) (columns : Nat) (forms : List Form) : Bool := raw%
@@ -145,9 +118,10 @@ def Matrix.sheets (matrix : Matrix) (frame : Frame) (layout : Layout) (count : N
   bif matrix.columns ≤ count && areVariables frame matrix.columns forms then
     some (fold matrix.tiles [] fun tile rest => tile.raised layout :: rest)
   else bif live.isEmpty then some [] else
-    mapAll (fun chunk => rescale frame.bits frame.fraction layout.ones layout.top
-        (product frame layout live (layout.stride * chunk)))
-      (List.range ((count + matrix.lanes - 1) / matrix.lanes))
+    let runs := (count + matrix.lanes - 1) / matrix.lanes
+    let negated := negatedColumns layout.top live
+    mapAll (fun run => rescale frame.bits frame.fraction layout.ones layout.top
+        (product layout.top layout.stride frame.zero live negated runs run)) (List.range runs)
 
 /-- The magnitudes of the coefficients times the radii, as dot products. -/
 def spreads (frame : Frame) (layout : Layout) (sheets : List Nat) : Nat := raw%
@@ -156,40 +130,16 @@ def spreads (frame : Frame) (layout : Layout) (sheets : List Nat) : Nat := raw%
     distances frame.bits layout.zero sheet * (radii >>> start % (1 <<< layout.stride)) +
       next (start - layout.stride)) (frame.width * frame.capacity)
 
-/-- The forms of a group of neurons, in front of `later`. Each number holds only this group's rows,
-and those of dot products start at their last lane. -/
-def emitGroup (frame : Frame) (stride error above up down excess spread : Nat) (sheets : List Nat)
-    (bias : List Bias) (later : List Form) : (start : Nat) → List Form := raw%
-  let lane (x start : Nat) := x >>> start % (1 <<< frame.width)
-  let fraction := frame.fraction
-  fold bias (fun _ => later) fun bias next start => bias.casesOn fun biasUp biasDown =>
-    let excess := lane excess start
-    ⟨(stack stride stride sheets start + above) % (1 <<< (frame.width * frame.capacity)),
-      (lane up start + error + biasUp <<< fraction - excess) >>> fraction,
-      (lane down start + error + biasDown <<< fraction - excess) >>> fraction,
-      (lane spread start) >>> fraction + 1⟩ :: next (start + stride)
-
-/-- Cuts the sheets into forms. `error` is added to each `up` and `down`, before they are rounded down. -/
-def emit (frame : Frame) (stride error up down excess spread : Nat) (sheets : List Nat)
-    (bias : List (Group Bias)) : (start : Nat) → List Form := raw%
-  let above := frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length)
-  fold bias (fun _ => []) fun group next start =>
-    let rows (x start : Nat) := x >>> start % (1 <<< (stride * group.size))
-    let last := start + (stride - frame.width)
-    emitGroup frame stride error above (rows up last) (rows down last) (rows excess last) (rows spread last)
-      (fold sheets [] fun sheet rest => rows sheet start :: rest)
-      group.items (next (start + stride * group.size)) 0
-
 /-- The forms of `weights · sources + bias`, where the sources use the first `count` variables. -/
 def Matrix.apply (matrix : Matrix) (frame : Frame) (count : Nat) (forms : List Form) :
     Option (List Form) := raw%
   let layout := Layout.of frame.toPrecision matrix.height matrix.lanes
   (read frame layout matrix.tiles forms 0 0 0 []).casesOn none fun reading =>
     reading.casesOn fun up down size live =>
-      bif 1 <<< frame.width ≤ size * frame.offset * 2 then none else
+      bif 1 <<< frame.width ≤ size * frame.offset * 2 || matrix.lanes ≤ 3 then none else
       (matrix.sheets frame layout count forms live).casesOn none fun sheets =>
         let error := size - matrix.columns * frame.offset + (frame.slack + 1) * frame.unit
-        some (emit frame layout.stride error up down matrix.excess (spreads frame layout sheets) sheets
-          matrix.bias 0)
+        some (emit frame layout.stride matrix.height error up down matrix.excess (spreads frame layout sheets)
+          sheets matrix.bias)
 
 end Steering.Rounded

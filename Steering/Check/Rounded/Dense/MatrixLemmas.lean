@@ -1,3 +1,4 @@
+import Steering.Check.Rounded.Dense.EmitLemmas
 import Steering.Check.Rounded.Dense.FormsLemmas
 import Steering.Check.Rounded.Dense.Reading
 
@@ -64,52 +65,6 @@ theorem Frame.total_reach_le (valid : frame.valid = true) (n : Nat) :
   rw [reach, if_pos hv, Precision.two_mul_offset]
   exact Nat.le_of_lt (short (frame.capacity - 1 - v) (by omega))
 
-/-- The form that `emit` cuts out at bit `start` of the sheets. -/
-def formAt (frame : Frame) (stride error up down excess spread : Nat) (sheets : List Nat) (bias : Bias)
-    (start : Nat) : Form :=
-  let dot (x : Nat) := x >>> (start + (stride - frame.width)) % 2 ^ frame.width
-  ⟨((pack stride sheets.length fun c => sheets.getD c 0 >>> start % 2 ^ stride) +
-      frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length)) % 2 ^ (frame.width * frame.capacity),
-    (dot up + error + bias.up <<< frame.fraction - dot excess) >>> frame.fraction,
-    (dot down + error + bias.down <<< frame.fraction - dot excess) >>> frame.fraction,
-    dot spread >>> frame.fraction + 1⟩
-
-theorem emit_eq {stride error up down excess spread : Nat} {sheets : List Nat} {bias : List Bias}
-    {cut : List (Group Bias)} (wide : frame.width ≤ stride) (grouping : Grouping cut bias) (first : Nat) :
-    emit frame stride error up down excess spread sheets cut (stride * first) = (bias.zipIdx first).map
-      fun (bias, i) => formAt frame stride error up down excess spread sheets bias (stride * i) := by
-  induction grouping generalizing first with
-  | nil => rfl
-  | cons items _ ih =>
-    rw [List.zipIdx_append, List.map_append, ← ih]
-    unfold_raw [emit, fold_cons, ← Nat.mul_add, Nat.one_shiftLeft, fold_eq_map]
-    generalize fold (β := Nat → List Form) _ _ _ (stride * (first + items.length)) = later
-    suffices ∀ size k, k + items.length ≤ size → emitGroup frame stride error
-        (frame.zero >>> (stride * sheets.length) <<< (stride * sheets.length))
-        (up >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
-        (down >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
-        (excess >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
-        (spread >>> (stride * first + (stride - frame.width)) % 2 ^ (stride * size))
-        (sheets.map (· >>> (stride * first) % 2 ^ (stride * size))) items later (stride * k) =
-        (items.zipIdx (first + k)).map
-          (fun (bias, i) => formAt frame stride error up down excess spread sheets bias (stride * i)) ++ later from
-      this items.length 0 (by omega)
-    intro size
-    induction items with
-    | nil => exact fun _ _ => rfl
-    | cons item items ih =>
-      intro k le
-      rw [List.length_cons] at le
-      have inside : stride * k + stride ≤ stride * size := Nat.mul_le_mul_left stride (show k + 1 ≤ size by omega)
-      rw [List.zipIdx_cons, List.map_cons, List.cons_append, Nat.add_assoc, ← ih (k + 1) (by omega)]
-      have mapped (c) : (sheets.map (· >>> (stride * first) % 2 ^ (stride * size))).getD c 0 =
-        sheets.getD c 0 >>> (stride * first) % 2 ^ (stride * size) := by
-          simp only [List.getD_eq_getElem?_getD, List.getElem?_map]; cases sheets[c]? <;> simp
-      cases item
-      unfold_raw [emitGroup, fold_cons, formAt, Nat.one_shiftLeft, stack_eq _ (Nat.lt_of_lt_of_le frame.width_pos wide),
-        mapped, List.length_map, window inside, window (show stride * k + frame.width ≤ stride * size by omega),
-        Nat.mul_add, Nat.mul_one, Nat.add_right_comm (stride * first) (stride * k)]
-
 theorem row_eq_pack {n i : Nat} (hi : i < height) (small : ∀ i < height, ∀ v, a i v < 2 * frame.offset)
     (blank : ∀ v, lanes * n ≤ v → a i v = frame.offset) :
     ((pack (frame.width * lanes) n fun c => ((List.range' 0 n).map (sheetOf frame height lanes a)).getD c 0 >>>
@@ -138,8 +93,7 @@ theorem Reading.Sums.sheets {reading : Reading} {y : Nat → K} {s up down} {she
     ∃ n, sheets = (List.range' 0 n).map
         (sheetOf frame matrix.height matrix.lanes fun i v => stored frame.bits frame.fraction (s i v)) ∧
       (∀ i < matrix.height, ∀ v, Fits frame.bits frame.fraction (s i v)) ∧ ∀ i v, matrix.lanes * n ≤ v → s i v = 0 := by
-  have covers (n) : n ≤ matrix.lanes * ((n + matrix.lanes - 1) / matrix.lanes) :=
-    Nat.le_of_not_lt fun h => Nat.lt_irrefl _ ((lt_ceiling tiled.lanes_pos).mpr h)
+  have covers (n) := le_mul_ceiling n tiled.lanes_pos
   unfold_raw [Matrix.sheets, Bool.and_eq_true] at done
   split at done
   · rename_i test
@@ -167,7 +121,7 @@ theorem Reading.Sums.sheets {reading : Reading} {y : Nat → K} {s up down} {she
         Fits frame.bits frame.fraction (s (k / matrix.lanes) (matrix.lanes * c + k % matrix.lanes)) := by
     obtain ⟨sheet, found, rescaled⟩ := each c c (List.getElem?_range hc)
     rw [Layout.top_of] at rescaled
-    obtain ⟨rfl, fits⟩ := rescale_eq_some (sums.multiplies c) (fun k _ => Nat.le_trans (sums.small ..)
+    obtain ⟨rfl, fits⟩ := rescale_eq_some (sums.multiplies.signed n c) (fun k _ => Nat.le_trans (sums.small ..)
       (by have := Nat.mul_le_mul_right (frame.offset * frame.offset) tiled.few; omega))
       (frame.rescale_room (Nat.le_refl _)) rescaled
     exact ⟨by rw [found, sheetOf, grid_eq_pack], fits⟩
@@ -182,8 +136,8 @@ theorem Reading.Sums.sheets {reading : Reading} {y : Nat → K} {s up down} {she
 
 /-- The matrix holds the weights `W`, each to within a unit, and the biases `b`. -/
 def Matrix.Rounds (matrix : Matrix) (precision : Precision) (W : Nat → Nat → K) (b : Nat → K) : Prop :=
-  ∃ (weight : Nat → Nat → Nat) (bias : List Bias), matrix.Tiled precision weight ∧ Grouping matrix.bias bias ∧ bias.length = matrix.height ∧
-    (∀ i (item : Bias), bias[i]? = some item → item.Encloses precision (b i)) ∧
+  ∃ weight : Nat → Nat → Nat, matrix.Tiled precision weight ∧ matrix.bias.length = matrix.height ∧
+    (∀ i (item : Bias), matrix.bias[i]? = some item → item.Encloses precision (b i)) ∧
     ∀ i < matrix.height, ∀ j < matrix.columns,
       Within (W i j * (precision.unit : K) - ((weight i j : K) - (precision.offset : K))) 1
 
@@ -194,18 +148,20 @@ theorem Matrix.apply_sound {W : Nat → Nat → K} {b h : Nat → K} {result : L
     (sources : frame.EnclosesAll count ξ forms h) (applied : matrix.apply frame count forms = some result) :
     result.length = matrix.height ∧
       frame.EnclosesAll count ξ result fun i => (sum matrix.columns fun j => W i j * h j) + b i := by
-  obtain ⟨weight, bias, tiled, grouping, length, biases, close⟩ := rounds
+  obtain ⟨weight, tiled, length, biases, close⟩ := rounds
   unfold_raw [Matrix.apply, Nat.one_shiftLeft] at applied
   generalize done : read _ _ _ _ _ _ _ _ = reading at applied
   obtain - | ⟨ups, downs, size, live⟩ := reading
   · cases applied
   obtain ⟨s, up, down, sums⟩ := tiled.read_sums valid close sources done
   obtain ⟨room, applied⟩ := Option.ite_none_left_eq_some.mp applied
+  simp only [Bool.or_eq_true, Nat.ble_eq, _root_.not_or] at room
+  obtain ⟨room, four⟩ := room
   generalize cut : matrix.sheets _ _ _ _ _ = sheets at applied
   obtain - | sheets := sheets <;> cases applied
   obtain ⟨n, rfl, fits, blank⟩ := sums.sheets tiled few cut
-  rw [Layout.stride_of, ← Nat.mul_zero (frame.width * matrix.lanes),
-    emit_eq (Nat.le_mul_of_pos_right _ tiled.lanes_pos) grouping, Nat.mul_zero]
+  rw [Layout.stride_of, emit_eq (Nat.mul_pos frame.width_pos tiled.lanes_pos)
+    (Nat.mul_le_mul_left _ (Nat.not_le.mp four)) length]
   refine ⟨by simpa using length, fun i form found => ?_⟩
   simp only [List.getElem?_map, List.getElem?_zipIdx, Option.map_map, Option.map_eq_some_iff, Function.comp,
     Nat.zero_add] at found
@@ -216,6 +172,7 @@ theorem Matrix.apply_sound {W : Nat → Nat → K} {b h : Nat → K} {result : L
   have zero (v) (late : matrix.lanes * n ≤ v) : stored frame.bits frame.fraction (s i v) = frame.offset := by
     rw [blank i v late, stored_zero, Precision.offset_eq]
   have wide := frame.two_pow_width
+  clear four
   have positive := Nat.two_pow_pos frame.width
   replace room : frame.offset * size * 2 < 2 ^ frame.width := Nat.mul_comm size _ ▸ Nat.lt_of_not_le room
   simp only [formAt, List.length_map, List.length_range']

@@ -1,3 +1,4 @@
+import Steering.Check.Rounded.Dense.ProductLemmas
 import Steering.Check.Rounded.Dense.Tiled
 
 /-! # A pass over the sources computes their weighted sums -/
@@ -11,25 +12,20 @@ variable {frame : Frame} {matrix : Matrix} {weight : Nat → Nat → Nat}
 
 /-- The product of the live sources, for each run of variables, has the coefficients `s i v`. -/
 def Multiplies (frame : Frame) (height lanes : Nat) (live : List Live) (s : Nat → Nat → Int) : Prop :=
-  ∀ c, Signed frame.width (lanes * height)
-    (product frame (.of frame.toPrecision height lanes) live (frame.width * lanes * c))
-    fun k => s (k / lanes) (lanes * c + k % lanes)
+  ∀ c, ∃ q : Int, exactProduct (frame.width * lanes) frame.zero (frame.width * lanes * c) live =
+    packInt frame.width (lanes * height) (fun k => s (k / lanes) (lanes * c + k % lanes)) +
+      2 ^ (frame.width * (lanes * height)) * q
 
-theorem natCast_product_cons (layout : Layout) (live : List Live) (row column start : Nat)
-    (le : column ≤ layout.top * 2) :
-    ∃ q : Int, (product frame layout (⟨row, column, layout.top * 2 - column⟩ :: live) start : Int) =
-      product frame layout live start + layout.top * q + (column - layout.top) *
-        ((row >>> start % 2 ^ layout.stride : Nat) - (frame.zero >>> start % 2 ^ layout.stride : Nat)) := by
-  unfold_raw [product, foldWith_eq, fold_cons, Nat.one_shiftLeft]
-  generalize fold (β := Nat) live _ _ = sum, row >>> start % 2 ^ layout.stride = chunk,
-    frame.zero >>> start % 2 ^ layout.stride = blank
-  split
-  · subst chunk; exact ⟨0, by simp⟩
-  split
-  · refine ⟨blank - chunk, ?_⟩
-    simp only [Int.natCast_add, Int.natCast_mul, Int.natCast_sub le, Int.natCast_sub ‹chunk ≤ blank›]; grind
-  · refine ⟨chunk - blank, ?_⟩
-    simp only [Int.natCast_add, Int.natCast_mul, Int.natCast_sub (show blank ≤ chunk by omega)]; grind
+theorem Multiplies.signed {height lanes : Nat} {live : List Live} {s : Nat → Nat → Int}
+    (multiplies : Multiplies frame height lanes live s) (runs c : Nat) :
+    Signed frame.width (lanes * height)
+      (product (2 ^ (frame.width * (lanes * height))) (frame.width * lanes) frame.zero live
+        (negatedColumns (2 ^ (frame.width * (lanes * height))) live) runs c)
+      fun k => s (k / lanes) (lanes * c + k % lanes) := by
+  obtain ⟨q, exact⟩ := multiplies c
+  obtain ⟨q', computed⟩ := product_eq (stride := frame.width * lanes) (blankRow := frame.zero)
+    (Nat.two_pow_pos (frame.width * (lanes * height))) live runs c
+  exact ⟨q + q', by rw [computed, exact, Int.mul_add, Int.add_assoc, Int.natCast_pow]; rfl⟩
 
 theorem Multiplies.add {reading : Reading} {s : Nat → Nat → Int} (tiled : matrix.Tiled frame.toPrecision weight)
     (multiplies : Multiplies frame matrix.height matrix.lanes reading.live s) (t : Nat) {j : Nat}
@@ -46,23 +42,20 @@ theorem Multiplies.add {reading : Reading} {s : Nat → Nat → Int} (tiled : ma
   obtain ⟨q, before⟩ := multiplies c
   rw [Tile.raised_number, Layout.firsts_of, Nat.one_shiftLeft, grid_column positive hj fun _ _ _ _ => fits ..,
     ones_mul positive]
-  have short {f : Nat → Nat} (h : ∀ i, f i < 2 ^ frame.width) : pack (frame.width * matrix.lanes) matrix.height f <
+  have offsets : (pack (frame.width * matrix.lanes) matrix.height fun _ => frame.offset) <
       (Layout.of frame.toPrecision matrix.height matrix.lanes).top := by
     rw [Layout.top_of, ← Nat.mul_assoc]
-    exact pack_lt fun i _ => Nat.lt_of_lt_of_le (h i)
+    exact pack_lt fun i _ => Nat.lt_of_lt_of_le (by have := frame.two_mul_offset_lt; omega)
       (Nat.pow_le_pow_right (by omega) (Nat.le_mul_of_pos_right _ tiled.lanes_pos))
-  have weights := short fun i => fits i (matrix.lanes * t + j)
-  have offsets := short (f := fun _ => frame.offset) fun _ => by have := frame.two_mul_offset_lt; omega
   generalize eq : pack _ _ (weight · _) + _ = column
-  obtain ⟨q', later⟩ := natCast_product_cons (frame := frame) (.of frame.toPrecision matrix.height matrix.lanes)
-    reading.live form.row column (frame.width * matrix.lanes * c) (by omega)
-  have signed : (column : Int) - (Layout.of frame.toPrecision matrix.height matrix.lanes).top =
+  have signed : (column : Int) = (Layout.of frame.toPrecision matrix.height matrix.lanes).top +
       packInt (frame.width * matrix.lanes) matrix.height fun i => weight i (matrix.lanes * t + j) - frame.offset := by
     rw [← packInt_sub, ← natCast_pack, ← natCast_pack]; omega
-  refine ⟨q + q', ?_⟩
-  rw [later, before, signed, Layout.stride_of, Nat.mul_assoc _ _ c, run_eq_pack, run_eq_pack, natCast_pack,
-    natCast_pack, packInt_sub, packInt_mul_packInt, Layout.top_of, ← packInt_add (s := fun k => s _ _), Int.mul_add]
-  simp only [Frame.coefficient, Int.natCast_pow, Int.cast_ofNat_Int]
+  rw [exactProduct, before, signed, Nat.mul_assoc _ _ c, run_eq_pack, run_eq_pack, natCast_pack, natCast_pack,
+    packInt_sub, Int.add_mul, packInt_mul_packInt, Layout.top_of, ← packInt_add (s := fun k => s _ _)]
+  generalize packInt frame.width matrix.lanes _ = run
+  refine ⟨q + run, ?_⟩
+  simp only [Frame.coefficient, Int.natCast_pow, Int.cast_ofNat_Int, Int.mul_add]
   omega
 
 /-- The first `n` forms are the variables themselves. -/
@@ -137,7 +130,7 @@ theorem Matrix.Tiled.read_sums {count : Nat} {ξ h : Nat → K} {forms : List Fo
   refine tiled.read_induction (P := fun n reading => ∃ s up down,
     reading.Sums frame matrix weight count ξ forms n (fun i => sum n fun j => W i j * h j) s up down) ?_ ?_ done
   · refine ⟨fun _ _ => 0, _, _, .zero, .zero, fun _ _ => Nat.zero_le _, fun _ _ _ => rfl,
-      fun _ => ⟨0, by simpa [product, foldWith_eq] using natCast_pack (w := frame.width) fun _ => 0⟩, fun _ _ _ => rfl,
+      fun _ => ⟨0, by simpa [exactProduct] using natCast_pack (w := frame.width) fun _ => 0⟩, fun _ _ _ => rfl,
       fun _ _ _ _ => rfl, fun i _ => ?_⟩
     simp only [Frame.Spans, Frame.value_zero, sum_zero, total, Nat.zero_mul, Semiring.natCast_zero]
     clear close done; grind

@@ -11,22 +11,23 @@ open Lean.Grind Std Packed
 attribute [local instance] Semiring.natCast
 
 variable {K : Type} [Field K] [LE K] [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
-variable {frame : Frame} {ξ : Nat → K} {count depth : Nat} {source : Nat → List Form} {forms : List Form}
+variable {frame : Frame} {ξ : Nat → K} {count depth height : Nat} {source : Nat → List Form} {forms : List Form}
 
 theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : Nat → K}
     (valid : frame.valid = true) (bounds : frame.Bounds ξ) (few : count ≤ frame.capacity)
-    (prepared : Part.prepare frame.toPrecision depth bias term = some part)
+    (prepared : Part.prepare frame.toPrecision depth height bias term = some part) (tall : bias.length = height)
     (biases : ∀ i (item : Bias), bias[i]? = some item → item.Encloses frame.toPrecision (b i))
     (held : holdsBias term = true ∨ b = fun _ => 0) (sources : frame.EnclosesAll count ξ (source term.source) h)
     (applied : part.apply frame count source = some forms) :
     forms.length = bias.length ∧ frame.EnclosesAll count ξ forms fun i => term.weights.apply h i + b i := by
+  subst tall
   have finish {matrix : Matrix} (applied : matrix.apply frame count (source term.source) = some forms)
       (made : matrix.Rounds frame.toPrecision (fun i j => ofRat (term.weights.entry i j)) b ∧
         matrix.height = bias.length ∧ matrix.columns = term.weights.columns) :=
     made.2.1 ▸ made.2.2 ▸ Matrix.apply_sound valid bounds few made.1 sources applied
   obtain ⟨k, rows | entries | ⟨columns, bits, denominator, rows⟩⟩ := term <;>
     simp only [Part.prepare, Option.bind_eq_some_iff, Bool.cond_eq_ite, Option.ite_none_right_eq_some,
-      Option.map_eq_some_iff] at prepared
+      Option.map_eq_some_iff, lengthOf_eq, fold_and] at prepared
   · obtain ⟨packed, mapped, formed, matrix, made, rfl⟩ := prepared
     obtain ⟨length, each⟩ := mapAll_eq_some mapped
     have row (i) : packRow frame.toPrecision (rows.getD i []) = some (packed.getD i 0) := by
@@ -34,12 +35,12 @@ theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : N
       · obtain ⟨_, found, made⟩ := each i _ (List.getElem?_eq_getElem hi)
         simpa [hi, found] using made
       · simp [hi, length, packRow]
-    refine finish applied (Matrix.of_rounds made frame.width_pos (fun i j => ?_) biases fun i hi j hj => ?_) <;>
+    refine finish applied (Matrix.of_rounds made (fun i j => ?_) biases fun i hi j hj => ?_) <;>
       simp only [Digits.round, Nat.mul_one, Nat.add_zero, Nat.shiftRight_zero]
     · exact (packRow_rounds (K := K) (row i) j).1
     · rw [length] at hi
       refine (packRow_rounds (row i) j).2 ?_
-      have := eq_of_beq (List.all_eq_true.mp formed _ (List.getElem_mem hi))
+      have := Nat.beq_eq.mp (List.all_eq_true.mp formed _ (List.getElem_mem hi))
       rwa [List.getD_eq_getElem?_getD, List.getElem?_eq_getElem hi, Option.getD_some, this]
   · obtain ⟨square, scalars, mapped, rfl⟩ := prepared
     obtain rfl := held.resolve_left Bool.false_ne_true
@@ -55,9 +56,9 @@ theorem Part.apply_sound {bias : List Bias} {term : Term} {part : Part} {b h : N
     rw [sum_eq_single hi fun j _ other => by rw [if_neg other.symm, ofRat_zero, Semiring.zero_mul]]
     simpa [hi] using (sources i form read).times valid bounds (Scalar.of_rounds ..) small scaled
   · obtain ⟨digits, chosen, matrix, made, rfl⟩ := prepared
-    obtain ⟨rfl, wide, -⟩ := Digits.of_rounds (K := K) (digit := 0) chosen
+    obtain ⟨rfl, -⟩ := Digits.of_rounds (K := K) (digit := 0) chosen
     have digit (i j) := (Digits.of_rounds (K := K) chosen).2.2 (lane_lt digits.bits (rows.getD i 0) j)
-    exact finish applied (Matrix.of_rounds made wide (fun i j => (digit i j).1) biases fun i _ j _ => by
+    exact finish applied (Matrix.of_rounds made (fun i j => (digit i j).1) biases fun i _ j _ => by
       simpa only [Weights.entry, lane_eq] using (digit i j).2)
 
 variable {block : Block} {tolerance : Option Tolerance} {layer : Layer}
@@ -77,8 +78,8 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
   have rest {first : Part} {y : Nat → K} (terms : List Term) (parts : List Part) (forms : List Form)
       (start : ∀ forms, first.apply frame count source = some forms →
         forms.length = block.width ∧ frame.EnclosesAll count ξ forms y)
-      (mapped : mapAll (Part.prepare frame.toPrecision depth (block.bias.map fun _ => ⟨frame.offset, frame.offset⟩)) terms =
-        some parts) (summed : Layer.sums ⟨first, parts, none⟩ frame count source = some forms) :
+      (mapped : mapAll (Part.prepare frame.toPrecision depth block.width
+        (block.bias.map fun _ => ⟨frame.offset, frame.offset⟩)) terms = some parts) (summed : Layer.sums ⟨first, parts, none⟩ frame count source = some forms) :
       forms.length = block.width ∧ frame.EnclosesAll count ξ forms fun i =>
         (terms.map fun term => term.weights.apply (input term) i).sum + y i := by
     induction terms generalizing parts forms with
@@ -88,7 +89,7 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
       obtain ⟨sums, earlier, summed⟩ := Option.bind_eq_some_iff.mp summed
       obtain ⟨own, applied, summed⟩ := Option.bind_eq_some_iff.mp summed
       obtain ⟨length, encloses⟩ := ih parts sums tail earlier
-      have added := (Part.apply_sound (b := fun _ => 0) valid bounds few head (fun i item found => by
+      have added := (Part.apply_sound (b := fun _ => 0) valid bounds few head (List.length_map _) (fun i item found => by
         obtain ⟨_, _, rfl⟩ := List.mem_map.mp (List.mem_of_getElem? found)
         simp only [Bias.Encloses, Semiring.zero_mul, AddCommMonoid.zero_add, AddCommGroup.sub_eq_add_neg,
           AddCommGroup.neg_zero, Semiring.add_zero, le_refl, and_self]) (.inr rfl) (sources term) applied).2
@@ -119,8 +120,8 @@ theorem Layer.sums_sound {input : Term → Nat → K} (valid : frame.valid = tru
     exact ⟨rfl, rest _ parts forms constant mapped summed⟩
   obtain ⟨first, head, prepared⟩ := Option.bind_eq_some_iff.mp prepared
   obtain ⟨parts, mapped, rfl⟩ := Option.map_eq_some_iff.mp prepared
-  have := rest terms parts forms (fun forms applied => (Part.apply_sound valid bounds few head biases (.inl held)
-    (sources term) applied).imp_left (·.trans (List.length_map _))) mapped summed
+  have := rest terms parts forms (fun forms applied => (Part.apply_sound valid bounds few head (List.length_map _)
+    biases (.inl held) (sources term) applied).imp_left (·.trans (List.length_map _))) mapped summed
   refine ⟨rfl, this.1, fun i form found => ?_⟩
   have := this.2 i form found
   dsimp only at this ⊢

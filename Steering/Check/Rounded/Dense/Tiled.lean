@@ -1,5 +1,5 @@
 import Steering.Check.Rounded.Dense.Spans
-import Steering.Packed.SheetLemmas
+import Steering.Packed.CheckedLemmas
 
 /-! # What the tiles of a matrix hold, and how a pass walks over them -/
 
@@ -115,7 +115,7 @@ def Reading.add (reading : Reading) (frame : Frame) (layout : Layout) (tile : Ti
     (layout.top - layout.firsts * frame.offset)
   ⟨reading.up + (tile.plus * form.up <<< shift + tile.minus * form.down <<< shift),
     reading.down + (tile.plus * form.down <<< shift + tile.minus * form.up <<< shift), reading.size + form.size,
-    bif form.row.beq frame.zero then reading.live else ⟨form.row, column, layout.top * 2 - column⟩ :: reading.live⟩
+    bif form.row.beq frame.zero then reading.live else ⟨form.row, column⟩ :: reading.live⟩
 
 variable {frame : Frame} {layout : Layout} {P : Nat → Reading → Prop} {forms : List Form} {result : Reading}
 

@@ -29,9 +29,11 @@ def Scalar.inRange (precision : Precision) (q : Rat) : Option Scalar := raw%
     bif precision.offset ≤ plus + minus then none else some ⟨plus, minus, error⟩
 
 /-- Encloses `q`. -/
-def Bias.of (precision : Precision) (q : Rat) : Bias := raw%
-  (Scalar.of precision.fraction q).casesOn fun plus minus error =>
-    ⟨precision.offset + error + plus - minus, precision.offset + error + minus - plus⟩
+@[inline] def Bias.of (precision : Precision) (q : Rat) : Bias := raw%
+  let signed (n : Nat) (bias : Nat → Nat → Bias) :=
+    let middle := precision.offset + (1 - (1 - n <<< precision.fraction % q.den))
+    bias (middle + n <<< precision.fraction / q.den) (middle - n <<< precision.fraction / q.den)
+  q.num.casesOn (signed · .mk) fun n => signed (n + 1) fun down up => ⟨up, down⟩
 
 /-- How to read weights from rows of digits: `(digit * factor + addend) >>> shift` is the rounded weight,
 raised by the offset. -/
@@ -49,17 +51,16 @@ structure Digits where
 def Digits.width (digits : Digits) (precision : Precision) : Nat :=
   max (max digits.bits precision.width) (digits.shift + precision.bits + 1)
 
-/-- The rounded weights of `2 ^ depth` columns, as a function of the first one's number. -/
-@[inline] def Digits.sheets (digits : Digits) (precision : Precision) (height depth : Nat)
-    (rows : List Nat) (columns : List Nat) : List Nat := raw%
+/-- The rounded weights, as `count` sheets of `2 ^ depth` columns. -/
+@[inline] def Digits.sheets (digits : Digits) (precision : Precision) (height depth count : Nat)
+    (rows : List Nat) : List Nat := raw%
   let wide := digits.width precision
   let lanes := 2 ^ depth
   let unit := ones wide (lanes * height)
   let up := widening digits.bits wide depth height
   let down := bif wide == precision.width then []
     else widening precision.width wide ((lanes * height).log2 + 1) 1
-  fold columns [] fun column rest =>
-    let sheet := stack (lanes * wide) (digits.bits * lanes) rows (digits.bits * column)
+  fold (toSheets (digits.bits * lanes) (lanes * wide) height count rows) [] fun sheet rest =>
     narrow down ((widen up sheet * digits.factor + unit * digits.addend) >>> digits.shift &&&
       unit * (1 <<< (precision.bits + 1) - 1)) :: rest
 
@@ -74,21 +75,17 @@ def Tile.of (precision : Precision) (layout : Layout) (columns sheet : Nat) : Ti
 proportion to this length, and a fixed time for each sheet. -/
 def sheetDepth (height : Nat) : Nat := raw% bif height ≤ 16 then 6 else bif height ≤ 96 then 5 else 4
 
-/-- The size of a group of rows, about the square root of their number. -/
-def groupSize (height : Nat) : Nat := raw% 1 <<< (height.log2 / 2 + 1)
-
-/-- The matrix whose weights are the first `columns` digits of `rows`, in tiles of `2 ^ depth` lanes. -/
-def Matrix.of (precision : Precision) (depth : Nat) (digits : Digits) (columns : Nat) (rows : List Nat)
+/-- The matrix whose weights are the first `columns` digits of `rows`, in tiles of `2 ^ depth` lanes. `height` is
+the length of `bias`. -/
+def Matrix.of (precision : Precision) (depth : Nat) (digits : Digits) (height columns : Nat) (rows : List Nat)
     (bias : List Bias) : Option Matrix := raw%
-  let height := rows.length
   let lanes := 2 ^ depth
   let layout := Layout.of precision height lanes
-  let firsts := (List.range ((columns + lanes - 1) / lanes)).map fun tile => lanes * tile
-  let tiles := List.zipWith (fun first => Tile.of precision layout (min lanes (columns - first))) firsts
-    (digits.sheets precision height depth rows firsts)
-  bif height == bias.length && columns ≤ 1 <<< precision.headroom then
-    some ⟨height, columns, lanes, tiles, fold tiles 0 fun tile sum => sum + tile.excess precision layout,
-      groups (groupSize height) bias⟩
+  let count := (columns + lanes - 1) / lanes
+  let tiles := zipped (fun tile => Tile.of precision layout (min lanes (columns - lanes * tile))) (List.range count)
+    (digits.sheets precision height depth count rows)
+  bif height == lengthOf rows && columns ≤ 1 <<< precision.headroom then
+    some ⟨height, columns, lanes, tiles, fold tiles 0 fun tile sum => sum + tile.excess precision layout, bias⟩
   else none
 
 /-- How to round the digits of `Weights.packed`. Fails if some digit would be out of range. -/

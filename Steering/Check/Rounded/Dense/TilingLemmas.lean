@@ -13,24 +13,26 @@ variable {precision : Precision} {digits : Digits} {rows : List Nat}
 /-- The rounded weight, raised by the offset, that a digit stands for. -/
 def Digits.round (digits : Digits) (digit : Nat) : Nat := (digit * digits.factor + digits.addend) >>> digits.shift
 
-theorem Digits.sheets_eq (some : 0 < digits.bits)
+theorem Digits.sheets_eq
     (small : ∀ i j, digits.round (lane digits.bits (rows.getD i 0) j) < 2 * precision.offset)
-    (depth : Nat) (columns : List Nat) :
-    digits.sheets precision rows.length depth rows columns = columns.map fun column =>
+    (depth count : Nat) :
+    digits.sheets precision rows.length depth count rows = (List.range count).map fun t =>
       grid precision.width (2 ^ depth) rows.length fun i j =>
-        digits.round (lane digits.bits (rows.getD i 0) (column + j)) := by
+        digits.round (lane digits.bits (rows.getD i 0) (2 ^ depth * t + j)) := by
   unfold_raw [Digits.sheets, fold_eq_map, Nat.one_shiftLeft]
   have room : digits.bits ≤ digits.width precision ∧ precision.width ≤ digits.width precision ∧
     digits.shift + (precision.bits + 1) ≤ digits.width precision := by unfold Digits.width; omega
   generalize digits.width precision = wide at room
   have positive := Nat.lt_of_lt_of_le precision.width_pos room.2.1
-  refine List.map_congr_left fun column _ => ?_
-  have stacked : stack (2 ^ depth * wide) (digits.bits * 2 ^ depth) rows (digits.bits * column) =
+  rw [toSheets_eq (Nat.mul_pos (Nat.two_pow_pos _) positive) (Nat.mul_comm .. ▸ Nat.mul_le_mul_left _ room.1), List.map_map]
+  refine List.map_congr_left fun t _ => ?_
+  have stacked : (pack (2 ^ depth * wide) rows.length fun i => lane (digits.bits * 2 ^ depth) (rows.getD i 0) t) =
       spaced digits.bits wide (2 ^ depth) rows.length fun k =>
-        lane digits.bits (rows.getD (k / 2 ^ depth) 0) (column + k % 2 ^ depth) := by
-    rw [stack_eq _ (Nat.mul_pos some (Nat.two_pow_pos _))]
-    exact pack_congr fun i _ => (run_eq_pack _).trans (pack_congr fun j hj => by simp only [cell_div hj, cell_mod hj])
-  rw [stacked, (widen_narrow positive room.1 (fun _ => lane_lt ..) ..).1, ones_mul positive, ones_mul positive,
+        lane digits.bits (rows.getD (k / 2 ^ depth) 0) (2 ^ depth * t + k % 2 ^ depth) :=
+    pack_congr fun i _ => by
+      rw [lane_eq, Nat.mul_assoc, run_eq_pack]
+      exact pack_congr fun j hj => by simp only [cell_div hj, cell_mod hj]
+  rw [Function.comp, stacked, (widen_narrow positive room.1 (fun _ => lane_lt ..) ..).1, ones_mul positive, ones_mul positive,
     pack_mul, pack_add, shift_and_mask_pack room.2.2 fun k _ => by
       rw [← Nat.div_lt_iff_lt_mul (Nat.two_pow_pos _), ← Nat.shiftRight_eq_div_pow, ← Precision.two_mul_offset]
       exact small ..]
@@ -67,21 +69,22 @@ theorem Tile.of_eq {weight : Nat → Nat → Nat} (small : ∀ i j, weight i j <
 variable {K : Type} [Field K] [LE K]
 
 theorem Matrix.of_rounds {depth columns : Nat} {bias : List Bias} {matrix : Matrix} {W : Nat → Nat → K} {b : Nat → K}
-    (made : Matrix.of precision depth digits columns rows bias = some matrix) (wide : 0 < digits.bits)
+    (made : Matrix.of precision depth digits bias.length columns rows bias = some matrix)
     (small : ∀ i j, digits.round (lane digits.bits (rows.getD i 0) j) < 2 * precision.offset)
     (biases : ∀ i (item : Bias), bias[i]? = some item → item.Encloses precision (b i))
     (close : ∀ i < rows.length, ∀ j < columns, Within (W i j * (precision.unit : K) -
       ((digits.round (lane digits.bits (rows.getD i 0) j) : K) - (precision.offset : K))) 1) :
     matrix.Rounds precision W b ∧ matrix.height = bias.length ∧ matrix.columns = columns := by
-  unfold_raw [Matrix.of, Bool.and_eq_true, Option.ite_none_right_eq_some, Option.some.injEq, Nat.one_shiftLeft] at made
+  unfold_raw [Matrix.of, Bool.and_eq_true, Option.ite_none_right_eq_some, Option.some.injEq, Nat.one_shiftLeft,
+    lengthOf_eq] at made
   obtain ⟨⟨length, few⟩, rfl⟩ := made
   have := precision.offset_pos
+  rw [length]
   refine ⟨⟨fun i j => if j < columns then digits.round (lane digits.bits (rows.getD i 0) j) else precision.offset,
-    bias, ⟨Nat.two_pow_pos _, few, fun i j => by have := small i j; split <;> omega,
-      fun i j late => if_neg (Nat.not_lt.mpr late), ?_, rfl⟩, grouping_groups .., length.symm, biases,
-    fun i hi j hj => by simpa only [if_pos (show j < columns from hj)] using close i hi j hj⟩, length, rfl⟩
-  simp only [Digits.sheets_eq wide small, List.zipWith_map_left, List.zipWith_map_right,
-    List.zipWith_self, List.map_map, List.range_eq_range']
+    ⟨Nat.two_pow_pos _, few, fun i j => by have := small i j; split <;> omega,
+      fun i j late => if_neg (Nat.not_lt.mpr late), ?_, rfl⟩, length, biases,
+    fun i hi j hj => by simpa only [if_pos (show j < columns from hj)] using close i hi j hj⟩, rfl, rfl⟩
+  simp only [zipped_eq, Digits.sheets_eq small, List.zipWith_map_right, List.zipWith_self, List.range_eq_range']
   exact List.map_congr_left fun t _ => Tile.of_eq small (Nat.two_pow_pos _) t
 
 variable [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
