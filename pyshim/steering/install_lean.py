@@ -7,7 +7,7 @@ from rattler import VirtualPackage, install, solve
 
 
 async def install_lean(version: str, prefix: str) -> None:
-    wanted = [f"lean4 =={version}", *(["libjemalloc"] if sys.platform == "linux" else [])]
+    wanted = [f"lean4 =={version}", *(["libjemalloc >=5.3"] if sys.platform == "linux" else [])]
     records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, prefix, show_progress=False)
 

@@ -28,6 +28,8 @@ SOURCES = _PACKAGE / "_lean" if _INSTALLED else _PACKAGE.parents[1]
 
 _TARGET = "steering-engine"
 _ALLOCATOR = "lib/libjemalloc.so.2"
+_ALLOCATOR_OPTIONS = "cache_oblivious:false,tcache_max:131072"
+"""The kernel keeps many numbers of tens of kilobytes: no padding for those, and no lock."""
 
 
 class Engine(NamedTuple):
@@ -44,7 +46,8 @@ class Engine(NamedTuple):
     def environment(self) -> dict[str, str]:
         """conda-forge's Lean has no allocator of its own, and glibc's is slow on small objects."""
         allocator = self.lean / _ALLOCATOR
-        return ({"LD_PRELOAD": str(allocator)} if allocator.exists() else {}) | os.environ
+        preload = {"LD_PRELOAD": str(allocator), "MALLOC_CONF": _ALLOCATOR_OPTIONS}
+        return (preload if allocator.exists() else {}) | os.environ
 
 
 def environment(lean: Path) -> dict[str, str]:
