@@ -71,7 +71,8 @@ def fresh(options):
 
     def row(shape):
         path = _near_the_limit(options, shape)
-        run = steering("certify", path, "--timeout", 60, "--out", path.with_suffix(""))
+        run = steering("certify", path, "--timeout", 60)
+        steering("certify", path, "--timeout", 60, "--out", path.with_suffix(""))
         reading, python = _from_python(path)
         steps = {
             "reading": reading + run.seconds("read"),

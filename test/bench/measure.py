@@ -54,7 +54,8 @@ def steering(*arguments):
 
 def marabou(suite, problem, timeout=60):
     """The peer, through the script that comes with the suite."""
-    return measure(sys.executable, suite / "marabou.py", problem, timeout)
+    quiet = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}  # its reader imports onnxruntime
+    return measure(sys.executable, suite / "marabou.py", problem, timeout, env=quiet)
 
 
 def fastest(run, times=5):
