@@ -90,9 +90,13 @@ def run(job: Json, blob: Blob, seconds: float, progress: Progress) -> Json:
                 status = process.wait()
             finally:
                 alarm.cancel()
+        printed = (scratch / "answer.json").read_bytes()
         if status == -signal.SIGKILL and time.monotonic() > deadline:
-            raise Overdue
-        return _answer(status, (scratch / "answer.json").read_bytes(), "".join(log).strip())
+            # On a busy machine, giving back its memory can make an engine late that has answered.
+            if not printed.endswith(b"\n"):
+                raise Overdue
+            status = 0
+        return _answer(status, printed, "".join(log).strip())
 
 
 def _answer(status: int, printed: bytes, log: str) -> Json:
@@ -106,6 +110,6 @@ def _answer(status: int, printed: bytes, log: str) -> Json:
         ) from None
     if "error" in answer:
         raise Rejected(answer["error"].get("field"), answer["error"]["cause"])
-    if status != 0:
+    if status != 0 or "fault" in answer:
         raise Fault(answer.get("fault", f"the engine stopped with status {status}"))
     return answer
