@@ -8,7 +8,9 @@ open Rounded
 
 streamline Steering.check_sound Rounds.cons Rounds.band impossible_of_excludes
 
-streamline Program.Reaches.start Program.Reaches.advance Program.Sums.cons Program.Reaches.addNode
+streamline Program.Reaches.start Program.Reaches.advance Program.Reaches.derive
+
+streamline Program.Sums.cons Program.Reaches.addNode
 
 streamline Program.Excludes.finish Program.Excludes.cons Program.Excludes.split Program.Excludes.of_covers
 

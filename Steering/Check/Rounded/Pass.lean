@@ -56,12 +56,16 @@ def State.start : State := raw% ⟨0, .nil, [], []⟩
 def State.node (state : State) (index : Nat) : List Form := raw%
   fold state.nodes [] fun entry older => bif entry.1 == index then entry.2 else older
 
-/-- Forgets the forms of all nodes but those that are `live`. -/
-def State.only (state : State) (live : List Nat) : State :=
-  { state with nodes := live.map fun index => (index, state.node index) }
+/-- Forgets the forms of all nodes but those that are `live`, and the facts too if it is `brief`. -/
+def State.only (state : State) (live : List Nat) (brief : Bool) : State :=
+  { state with facts := bif brief then .nil else state.facts, nodes := live.map fun index => (index, state.node index) }
 
 namespace Frame
 variable (frame : Frame)
+
+/-- The state whose facts are those of its kinks. With no `require` node, a pass has no others. -/
+def derive (state : State) : State :=
+  { state with facts := fold state.kinks .nil fun kink => .cons (frame.above kink.value) (frame.excess kink) }
 
 /-- Adds node `index`, given the forms of its sums. -/
 def addNode (state : State) (index : Nat) (rectified : Bool) (sums : List Form) (steps : List Step) : State :=

@@ -75,15 +75,29 @@ theorem Describes.node (describes : frame.Describes ξ state value) (index : Nat
     · subst index; exact And.left
     · exact fun both => ih both.2
 
-theorem Describes.only (describes : frame.Describes ξ state value) (live : List Nat) :
-    frame.Describes ξ (state.only live) value :=
-  ⟨describes.knows, List.forall_mem_map.mpr fun index _ => describes.node index⟩
+theorem Describes.only (describes : frame.Describes ξ state value) (live : List Nat) (brief : Bool) :
+    frame.Describes ξ (state.only live brief) value :=
+  ⟨{ describes.knows with hold := by cases brief; exact describes.knows.hold; exact fun _ _ => trivial },
+    List.forall_mem_map.mpr fun index _ => describes.node index⟩
 
 variable [LT K] [IsLinearOrder K] [LawfulOrderLT K] [OrderedRing K]
 
 theorem describes_start : frame.Describes (fun _ => (0 : K)) .start value :=
   ⟨⟨Nat.zero_le _, fun v _ => by have := natCast_nonneg (K := K) (frame.radius v); unfold Within; grind,
     fun _ _ => trivial, fun _ mem => nomatch mem⟩, fun _ mem => nomatch mem⟩
+
+theorem Describes.derive (describes : frame.Describes ξ state value) : frame.Describes ξ (frame.derive state) value := by
+  refine ⟨{ describes.knows with hold := fun ξ' agree => ?_ }, describes.encloses⟩
+  have bends := describes.knows.bends
+  revert bends
+  simp only [Frame.derive]
+  induction state.kinks with
+  | nil => exact fun _ => trivial
+  | cons kink kinks ih =>
+    rw [List.forall_mem_cons]
+    intro ⟨newest, older⟩
+    have facts := (newest.mono (Nat.le_refl _) agree).above
+    exact ⟨facts.1, facts.2, ih older⟩
 
 theorem Describes.addNode (valid : frame.valid = true) (describes : frame.Describes ξ state value)
     {index : Nat} {rectified : Bool} {sums : List Form} (steps : List Step)

@@ -106,16 +106,21 @@ theorem Reaches.run {program : Program} {box frame state next steps} {stages : L
 
 /-- Runs `length` nodes from number `first` on, and keeps the forms of those that are `live`. -/
 theorem Reaches.advance (next : State) (first length : Nat) (steps : List (List Step)) (live : List Nat)
-    (reaches : program.Reaches box frame state)
+    (brief : Bool) (reaches : program.Reaches box frame state)
     (ran : (frame.run box ((program.stages.drop first).take length) steps state).any
-      (fun whole => (whole.only live).same next) = true) :
+      (fun whole => (whole.only live brief).same next) = true) :
     program.Reaches box frame next := by
   simp only [Option.any_eq_true, State.same_iff] at ran
   obtain ⟨whole, finished, rfl⟩ := ran
   obtain ⟨valid, same, describes⟩ :=
     reaches.run (fun _ mem => List.mem_of_mem_drop (List.mem_of_mem_take mem)) finished
   exact ⟨valid, same, fun K _ _ _ _ _ _ x value holds inside =>
-    (describes K x value holds inside).imp fun _ describes => describes.only live⟩
+    (describes K x value holds inside).imp fun _ describes => describes.only live brief⟩
+
+theorem Reaches.derive (next : State) (reaches : program.Reaches box frame state) (derived : frame.derive state = next) :
+    program.Reaches box frame next :=
+  ⟨reaches.1, reaches.2.1, fun K _ _ _ _ _ _ x value holds inside =>
+    (reaches.2.2 K x value holds inside).imp fun _ describes => derived ▸ describes.derive⟩
 
 theorem Excludes.nil : program.Excludes box [] := fun _ _ _ _ _ _ _ _ _ _ _ _ mem => nomatch mem
 

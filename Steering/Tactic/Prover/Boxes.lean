@@ -34,7 +34,7 @@ def excludedByTrees (plan : Plan) (trees : List Branches) : OptionT Build Piece 
         cost := progress.reaches.cost + seconds
         proof := twin ``Program.Excludes.finish #[program.term, box.term, frame.term, progress.state.term,
           quote progress.position, quote progress.waiting.toList, quote trees, progress.reaches.proof, byEvaluation] }
-  let { state, reaches, .. } ← progress.settle program box frame [program.value.last]
+  let { state, reaches, .. } ← progress.settle program box frame [program.value.last] false
   let common := #[frame.term, app ``State.kinks #[state.term], app ``State.facts #[state.term]]
   let outputs := twin ``State.node #[state.term, app ``Program.last #[program.term]]
   let mut (done, excludes) := (([] : List (List Atom)), Piece.mk default

@@ -29,17 +29,25 @@ structure Progress where
 variable (nodes : List Node) (bands : List Band) (program : Known Program) (box : Known (List Rounded.Range))
   (frame : Known Frame)
 
-/-- Runs the stages that wait, and writes out the state, with the forms of the nodes that are `live`. -/
-def Progress.settle (progress : Progress) (live : List Nat) : OptionT Build Progress := do
+/-- Runs the stages that wait, and writes out the state, with the forms of the nodes that are `live`. If it is
+`brief`, the facts are left to be derived from the kinks by the theorems that use them. -/
+def Progress.settle (progress : Progress) (live : List Nat) (brief : Bool) : OptionT Build Progress := do
   let { state, reaches, position, waiting } := progress
   let stages := (program.value.stages.drop position).take waiting.size
   let some after := frame.value.run box.value stages waiting.toList state.value | failure
-  let next ← known "state" (after.only live)
+  let written ← known "state" (after.only live brief)
+  let next : Known Rounded.State :=
+    if brief then ⟨frame.value.derive written.value, twin ``Frame.derive #[frame.term, written.term]⟩ else written
   let common := #[program.term, box.term, frame.term]
-  let reaches ← Piece.name
-    { statement := app ``Program.Reaches (common.push next.term), cost := reaches.cost
-      proof := twin ``Program.Reaches.advance <| common ++ #[state.term, next.term, quote position, quote waiting.size,
-        quote waiting.toList, quote live, reaches.proof, byEvaluation] }
+  let statement (state : Expr) := app ``Program.Reaches (common.push state)
+  let mut reaches ← Piece.name
+    { statement := statement written.term, cost := reaches.cost
+      proof := twin ``Program.Reaches.advance <| common ++ #[state.term, written.term, quote position, quote waiting.size,
+        quote waiting.toList, quote live, quote brief, reaches.proof, byEvaluation] }
+  if brief then
+    let proof := twin ``Program.Reaches.derive <| common ++
+      #[written.term, next.term, reaches.proof, mkApp2 (mkConst ``Eq.refl [1]) (app ``Rounded.State) next.term]
+    reaches := { statement := statement next.term, proof }
   return { state := next, reaches, position := position + waiting.size }
 
 /-- Adds a node that is cut into these `parts`, whose sums take `seconds` in all. No stage may be waiting. -/
@@ -74,12 +82,13 @@ def begun (plan : Plan) (shared : Bool) : OptionT Build Progress := do
     #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
   let mut progress : Progress := { state := ⟨.start, app ``State.start⟩, reaches := { statement := default, proof } }
   let live (next : Nat) := (program.value.last :: (nodes.drop next).flatMap sources).filter (· < next) |>.eraseDups
-  for (node, index) in nodes.zipIdx, steps in plan.steps, load in Cost.loads nodes plan do
-    let seconds := load.seconds + if shared then 0 else Cost.prepare node
+  let costs := nodes.zipWith (fun node load => load.seconds + if shared then 0 else Cost.prepare node) (Cost.loads nodes plan).toList
+  for (seconds, index) in costs.zipIdx, steps in plan.steps do
     let parts := bands.filter (·.index == index)
     let cost := progress.reaches.cost
-    if 1 < parts.length || passBudget / 4 < cost && passBudget < cost + seconds then
-      progress ← progress.settle program box frame (live index)
+    -- A cut has a price, so it needs some work on both sides.
+    if 1 < parts.length || passBudget < cost + seconds && passBudget / 3 < min cost (costs.drop index).sum then
+      progress ← progress.settle program box frame (live index) (!nodes.any (· matches .require ..))
     if 1 < parts.length then progress ← progress.addBands nodes program box frame index parts steps seconds
     else progress := { progress with waiting := progress.waiting.push steps, reaches.cost := progress.reaches.cost + seconds }
   return progress
