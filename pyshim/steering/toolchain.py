@@ -28,8 +28,8 @@ SOURCES = _PACKAGE / "_lean" if _INSTALLED else _PACKAGE.parents[1]
 
 _TARGET = "steering-engine"
 _ALLOCATOR = "lib/libjemalloc.so.2"
-_ALLOCATOR_OPTIONS = "cache_oblivious:false,tcache_max:131072"
-"""The kernel keeps many numbers of tens of kilobytes: no padding for those, and no lock."""
+_ALLOCATOR_OPTIONS = "cache_oblivious:false,tcache_max:131072,lg_extent_max_active_fit:32"
+"""For numbers of tens of kilobytes: no padding, no lock, and the last theorem's memory is reused."""
 
 
 class Engine(NamedTuple):

@@ -28,10 +28,10 @@ SHAPES = [
 DEMO = SOURCES / "examples/demo"
 
 
-def _near_the_limit(options, shape):
-    """A fresh problem, and 0.99 of the radius that 15 seconds of search certify."""
+def _near_the_limit(options, shape, seconds=15):
+    """A fresh problem, and 0.99 of the radius that so many seconds of search certify."""
     path = write_problem(options.scratch, *shape, seed=options.seed, radius=0.01)
-    reached = steering("radius", path, "--timeout", 15).answer["certified_radius"]
+    reached = steering("radius", path, "--timeout", seconds).answer["certified_radius"]
     if reached:
         path.write_text(
             path.read_text().replace("radius = 0.01", f"radius = {0.99 * float(reached):.4g}")
@@ -156,12 +156,12 @@ def cores(options):
     """The wall time of long proofs on one core, over that on two."""
 
     def row(shape):
-        path = _near_the_limit(options, shape)
+        path = _near_the_limit(options, shape, 60)
         one, two = (steering("certify", path, "--jobs", n) for n in (1, 2))
         figures = {"one core s": one.wall, "two cores s": two.wall, "speed-up": one.wall / two.wall}
         return {"network": path.stem, "leaves": two.answer.get("leaves"), **figures}
 
-    table(map(row, [(16, 24, 8), (48, 96, 4), (128, 128, 3)]))
+    table(map(row, [(128, 128, 3), (48, 96, 4), (64, 128, 4)]))
 
 
 def kernel(_):
