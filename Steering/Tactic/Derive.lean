@@ -110,7 +110,7 @@ def Claim.derive (claim : Claim) (evidence : Evidence) (subject : Expr) (name : 
     let all := all (app value)
     { declarations := #[definition value type (quote queries)] ++ all.declarations
       proof := twin lemma #[subject, app ``Conclusion.allImpossible_of_eq
-        #[twin lowering #[subject], app value, mkApp2 (mkConst ``Eq.refl [1]) type (app value), all.proof]] }
+        #[twin lowering #[subject], app value, byRfl type (app value), all.proof]] }
   let ofOne (lemma query : Name) (arguments : Array Expr) (counterexample : Option Counterexample) : Derivation :=
     { declarations := impossible fun _ => twin query arguments
       proof := twin lemma (arguments.push (app (part 0))), counterexample }

@@ -22,7 +22,7 @@ def inParts (query : Known Query) (certificate : Rounded.Certificate) (bands : L
   let box ← known "box" (roundBox precision box)
   let excludes ← excluded nodes bands shared ⟨⟨precision, stages.value, last, cases, spare⟩, program⟩ box boxes
   return twin ``impossible_of_excludes #[query.term, program, rounds.proof,
-    mkApp2 (mkConst ``Eq.refl [1]) (app ``Nat) (quote last), excludes.proof]
+    byRfl (app ``Nat) (quote last), excludes.proof]
 
 private def proof (query : Known Query) (certificate : Steering.Certificate) : Build Expr := do
   if let .rounded certificate := certificate then

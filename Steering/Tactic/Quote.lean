@@ -35,8 +35,11 @@ def listOf (type : Expr) (items : List Expr) : Expr :=
   let cons := mkApp (mkConst ``List.cons [0]) type
   items.foldr (mkApp2 cons) (mkApp (mkConst ``List.nil [0]) type)
 
+/-- Proves `a = value` for any `a` that the kernel can evaluate to it. -/
+def byRfl (type value : Expr) : Expr := mkApp2 (mkConst ``Eq.refl [1]) type value
+
 /-- Proves `b = true` for any `b` that the kernel can evaluate to `true`. -/
-def byEvaluation : Expr := mkApp2 (mkConst ``Eq.refl [1]) (app ``Bool) (app ``true)
+def byEvaluation : Expr := byRfl (app ``Bool) (app ``true)
 
 /-- A definition with no universe parameters. -/
 def definition (name : Name) (type value : Expr) : Declaration :=
@@ -59,7 +62,7 @@ instance : Quoted Int where
 instance : Quoted Rat where
   type := app ``Rat
   quote q := app ``Rat.mk' #[quote q.num, quote q.den, app ``Nat.succ_ne_zero #[quote (q.den - 1)],
-    mkApp2 (mkConst ``Eq.refl [1]) (app ``Nat) (quote 1)]
+    byRfl (app ``Nat) (quote 1)]
 
 instance {α : Type} [Quoted α] : Quoted (List α) where
   type := mkApp (mkConst ``List [0]) (Quoted.type α)

@@ -19,6 +19,8 @@ def digest (forms : Option (List Form)) : Nat := raw%
   fold (forms.getD []) 0 fun form rest => form.casesOn fun row up down spread =>
     row % 1000003 + up + down + spread + rest
 
+def orEmpty (layer : Option Layer) : Layer := layer.getD default
+
 def randomBits (bits : Nat) : IO Nat :=
   (List.range (bits / 60 + 1)).foldlM (fun x _ => return x <<< 60 + (← IO.rand 0 (2 ^ 60 - 1))) 0
     <&> (· % 2 ^ bits)
@@ -37,7 +39,7 @@ def cpuSeconds : IO Float := do
 /-- The seconds that the kernel takes to check `term = value`. -/
 def timeKernel {α : Type} [Quoted α] (term : Expr) (value : α) : CoreM Float := do
   let claim (run : Nat) := proved (.num `timed run) (mkApp3 (mkConst ``Eq [1]) (Quoted.type α) term (quote value))
-    (mkApp2 (mkConst ``Eq.refl [1]) (Quoted.type α) (quote value))
+    (byRfl (Quoted.type α) (quote value))
   let environment := (← getEnv).toKernelEnv
   let start ← cpuSeconds
   let mut runs := 0
@@ -70,14 +72,16 @@ def timeLayer (plain : Float) (height columns count : Nat) : CoreM Unit := do
   let some layer := Layer.prepare precision block none | throwError "the weights do not fit"
   let forms := layer.apply frame count fun _ => sources
   if forms.isNone then throwError "the product overflows"
-  let prepare ← timeKernel (twin ``Layer.prepare #[quote precision, quote block, quote (none : Option Tolerance),
-    quote (sheetDepth height)]) (some layer)
-  let apply ← timeKernel (app ``digest #[twin ``Layer.apply
-    #[quote layer, quote frame, quote count, .lam `k (app ``Nat) (quote sources) .default]]) (digest forms)
+  let run (layer : Expr) := app ``digest #[twin ``Layer.apply
+    #[layer, quote frame, quote count, .lam `k (app ``Nat) (quote sources) .default]]
+  let apply ← timeKernel (run (quote layer)) (digest forms)
+  -- As in a pass on one box, which rounds the weights as it goes.
+  let both ← timeKernel (run (app ``orEmpty #[twin ``Layer.prepare
+    #[quote precision, quote block, quote (none : Option Tolerance), quote (sheetDepth height)]])) (digest forms)
   let products := (height * columns * (count + 1)).toFloat
   let whole (x : Float) := x.round.toUInt64
   IO.println s!"| {height}×{columns}, {count} variables | {whole (apply * 1e9 / products)} | \
-    {whole (plain * products / apply / 1e9)} | {whole (plain * products / (prepare + apply) / 1e9)} |"
+    {whole (plain * products / apply / 1e9)} | {whole (plain * products / both / 1e9)} |"
 
 run_meta do
   IO.setRandSeed 0

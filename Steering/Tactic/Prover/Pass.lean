@@ -46,18 +46,19 @@ def Progress.settle (progress : Progress) (live : List Nat) (brief : Bool) : Opt
         quote waiting.toList, quote live, quote brief, reaches.proof, byEvaluation] }
   if brief then
     let proof := twin ``Program.Reaches.derive <| common ++
-      #[written.term, next.term, reaches.proof, mkApp2 (mkConst ``Eq.refl [1]) (app ``Rounded.State) next.term]
+      #[written.term, next.term, reaches.proof, byRfl (app ``Rounded.State) next.term]
     reaches := { statement := statement next.term, proof }
   return { state := next, reaches, position := position + waiting.size }
 
 /-- Adds a node that is cut into these `parts`, whose sums take `seconds` in all. No stage may be waiting. -/
-private def Progress.addBands (progress : Progress) (index : Nat) (parts : List Band) (steps : List Step) (seconds : Float) :
-    OptionT Build Progress := do
+private def Progress.addBands (progress : Progress) (index : Nat) (parts : List Band) (steps : List Step)
+    (seconds : Float) : OptionT Build Progress := do
   let { state, reaches, position, .. } := progress
   let rectified := nodes[index]! matches .block { rectified := true, .. } _
   let (common, type) := (#[program.term, frame.term, state.term, quote index, quote rectified], Quoted.type (List Form))
   let mut (forms, terms) := ([], listOf type [])
-  let mut sums : Piece := { statement := default, proof := app ``Program.Sums.nil (common.push (quote nodes[index]!.width)) }
+  let mut sums : Piece :=
+    { statement := default, proof := app ``Program.Sums.nil (common.push (quote nodes[index]!.width)) }
   for (band, position) in (parts.zipIdx position).reverse do
     let some (.block _ _ layer _) := program.value.stages[position]? | failure
     let some own := layer.apply frame.value state.value.count state.value.node | failure
@@ -69,9 +70,10 @@ private def Progress.addBands (progress : Progress) (index : Nat) (parts : List 
           #[quote position, quote band.first, quote (band.first + band.height), own.term, terms, byEvaluation, sums.proof] }
     (forms, terms) := (own.value ++ forms, more)
   let listed ← known "steps" steps
-  let next := twin ``Frame.addNode #[frame.term, state.term, quote index, quote rectified, twin ``joined #[terms], listed.term]
-  let proof := twin ``Program.Reaches.addNode <| common ++ #[box.term, terms, listed.term, next, reaches.proof, sums.proof,
-    mkApp2 (mkConst ``Eq.refl [1]) (app ``Rounded.State) next]
+  let next := twin ``Frame.addNode
+    #[frame.term, state.term, quote index, quote rectified, twin ``joined #[terms], listed.term]
+  let proof := twin ``Program.Reaches.addNode <| common ++
+    #[box.term, terms, listed.term, next, reaches.proof, sums.proof, byRfl (app ``Rounded.State) next]
   return { state := ⟨frame.value.addNode state.value index rectified forms steps, next⟩, position := position + parts.length
            reaches := { reaches with proof, cost := reaches.cost + sums.cost + Price.neuron * steps.length.toFloat } }
 
@@ -82,7 +84,8 @@ def begun (plan : Plan) (shared : Bool) : OptionT Build Progress := do
     #[program.term, box.term, quote frame.value.capacity, quote frame.value.radii, byEvaluation]
   let mut progress : Progress := { state := ⟨.start, app ``State.start⟩, reaches := { statement := default, proof } }
   let live (next : Nat) := (program.value.last :: (nodes.drop next).flatMap sources).filter (· < next) |>.eraseDups
-  let costs := nodes.zipWith (fun node load => load.seconds + if shared then 0 else Cost.prepare node) (Cost.loads nodes plan).toList
+  let costs := (nodes.zip (Cost.loads nodes plan).toList).map fun (node, load) =>
+    load.seconds + if shared then 0 else Cost.prepare node
   for (seconds, index) in costs.zipIdx, steps in plan.steps do
     let parts := bands.filter (·.index == index)
     let cost := progress.reaches.cost
@@ -90,7 +93,8 @@ def begun (plan : Plan) (shared : Bool) : OptionT Build Progress := do
     if 1 < parts.length || passBudget < cost + seconds && passBudget / 3 < min cost (costs.drop index).sum then
       progress ← progress.settle program box frame (live index) (!nodes.any (· matches .require ..))
     if 1 < parts.length then progress ← progress.addBands nodes program box frame index parts steps seconds
-    else progress := { progress with waiting := progress.waiting.push steps, reaches.cost := progress.reaches.cost + seconds }
+    else progress :=
+      { progress with waiting := progress.waiting.push steps, reaches.cost := progress.reaches.cost + seconds }
   return progress
 
 end Steering.Tactic.Prover

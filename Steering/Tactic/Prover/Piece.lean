@@ -55,6 +55,6 @@ def Piece.cut (piece : Piece) : Build Piece := if piece.cost < budget / 2 then p
 
 /-- Proves `a = some value` for any `a` that the kernel can evaluate to it. -/
 def evaluatesTo (type value : Expr) : Expr :=
-  mkApp2 (mkConst ``Eq.refl [1]) (mkApp (mkConst ``Option [0]) type) (mkApp2 (mkConst ``some [0]) type value)
+  byRfl (mkApp (mkConst ``Option [0]) type) (mkApp2 (mkConst ``some [0]) type value)
 
 end Steering.Tactic.Prover

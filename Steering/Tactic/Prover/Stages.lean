@@ -69,7 +69,7 @@ def rounded (query : Known Query) (precision : Precision) (bands : List Band) (s
       { statement := app ``Rounds (common.push more)
         cost := rounds.cost + if shared then band.share * Cost.prepare node else 0
         proof := twin lemma <| common ++ arguments.map quote ++
-          #[stage, stages.term, mkApp2 (mkConst ``Eq.refl [1]) type stage, rounds.proof] }
+          #[stage, stages.term, byRfl type stage, rounds.proof] }
     stages := ⟨value :: stages.value, more⟩
   return (stages, rounds)
 
