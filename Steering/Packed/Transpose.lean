@@ -58,7 +58,7 @@ def toSheets (size stride height count : Nat) (rows : List Nat) : List Nat := ra
 A square has a price of its own, so a few sheets are padded. A shift copies its number, so sixteen squares
 share one. -/
 def toRows (stride height : Nat) (sheets : List Nat) : List Nat := raw%
-  force (depthFor (lengthOf sheets + (3 + height / 48 - lengthOf sheets))) fun depth =>
+  force (depthFor (lengthOf sheets + ((bif height ≤ 96 then 4 else 8) - lengthOf sheets))) fun depth =>
     let length := stride * 2 ^ depth
     let squares := (height + 2 ^ depth - 1) / 2 ^ depth
     let columns := transpose stride stride depth (2 ^ depth) (ones length squares) sheets []

@@ -154,8 +154,10 @@ theorem toSheets_eq (positive : 0 < stride) (le : size ≤ stride) (count : Nat)
 theorem toRows_eq (positive : 0 < stride) (height : Nat) (sheets : List Nat) : ∃ n, height ≤ n ∧
     toRows stride height sheets =
       (List.range n).map fun i => pack stride sheets.length fun c => lane stride (sheets.getD c 0) i := by
-  have enough := Nat.le_trans (Nat.le_add_right ..) (le_depthFor (sheets.length + (3 + height / 48 - sheets.length)))
-  have wide := Nat.two_pow_pos (depthFor (sheets.length + (3 + height / 48 - sheets.length)))
+  let lines := sheets.length + ((if height ≤ 96 then 4 else 8) - sheets.length)
+  have enough := Nat.le_trans (Nat.le_add_right ..) (le_depthFor lines)
+  have wide := Nat.two_pow_pos (depthFor lines)
+  simp only [lines] at enough wide
   unfold_raw [toRows, lengthOf_eq, force_eq, Nat.one_shiftLeft, ones_eq (Nat.mul_pos positive wide), transpose_eq (Nat.le_refl _),
     lane_window (Nat.zero_lt_succ 15),
     Nat.min_self, List.append_nil, fold_eq_foldCompiled, foldCompiled, List.foldr_cons_eq_append, List.map_map]
