@@ -27,8 +27,7 @@ def Session.prove (session : Session) (findings : List Finding) (blame : String 
   let mut declarations := #[definition (space.str "network") (app ``Network) (quote session.posed.network)]
   let mut ends := #[]
   for finding in findings do
-    let now ← (IO.monoMsNow : IO _)
-    if session.deadline.any (· ≤ now) then break
+    if (← Search.secondsUntil session.deadline) == 0 then break
     declarations := declarations ++ finding.declarations space session.jobs
     ends := ends.push (finding, declarations.size)
   session.lap "elaborate"

@@ -102,6 +102,12 @@ theorem cell_mod {i j : Nat} (h : j < lanes) : (lanes * i + j) % lanes = j := by
 theorem cell_lt {i j : Nat} (hi : i < height) (hj : j < lanes) : lanes * i + j < lanes * height :=
   Nat.lt_of_lt_of_le (Nat.add_lt_add_left hj _) (Nat.mul_le_mul_left lanes hi)
 
+theorem lt_ceiling {t : Nat} (positive : 0 < lanes) : t < (n + lanes - 1) / lanes ↔ lanes * t < n := by
+  rw [Nat.lt_div_iff_mul_lt positive, Nat.mul_comm]; omega
+
+theorem le_mul_ceiling (n : Nat) (positive : 0 < lanes) : n ≤ lanes * ((n + lanes - 1) / lanes) :=
+  Nat.le_of_not_lt fun h => Nat.lt_irrefl _ ((lt_ceiling positive).mpr h)
+
 /-- What holds of every row and column holds of every lane. -/
 theorem of_cells {P : Nat → Nat → Prop} (h : ∀ i < height, ∀ j < lanes, P i j) :
     ∀ k < lanes * height, P (k / lanes) (k % lanes) := fun _ hk =>

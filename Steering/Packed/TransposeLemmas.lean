@@ -120,10 +120,6 @@ theorem pack_getD {n : Nat} {rows : List Nat} (le : rows.length ≤ n) (start : 
   rw [← pack_pad le]
   exact pack_congr fun i _ => by split <;> simp [*]
 
-theorem le_mul_ceiling (n : Nat) {side : Nat} (positive : 0 < side) : n ≤ side * ((n + side - 1) / side) := by
-  have := Nat.lt_mul_div_succ (n + side - 1) positive
-  rw [Nat.mul_succ] at this; omega
-
 theorem toSheets_eq (positive : 0 < stride) (le : size ≤ stride) (count : Nat) (rows : List Nat) :
     toSheets size stride rows.length count rows =
       (List.range count).map fun c => pack stride rows.length fun i => lane size (rows.getD i 0) c := by

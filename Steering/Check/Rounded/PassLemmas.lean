@@ -139,7 +139,7 @@ theorem Describes.runStage (valid : frame.valid = true) (describes : frame.Descr
   | input index offset width =>
     cases ran
     refine describes.addNode valid steps fun i form found => ⟨_, ?_, rfl⟩
-    rw [fold_eq_foldCompiled, foldCompiled, List.foldr_cons_eq_append, List.append_nil, List.getElem?_map,
+    rw [fold_eq_map, List.getElem?_map,
       Option.map_eq_some_iff] at found
     obtain ⟨range, found, rfl⟩ := found
     rw [List.getElem?_take, Option.ite_none_right_eq_some, List.getElem?_drop] at found

@@ -54,7 +54,7 @@ theorem atMost_roundUp {z : K} {q : Rat} (le : z ≤ ofRat q) :
 
 theorem inside_roundBox {box : Box} (inside : ∀ i (h : i < box.length), box[i].Contains (x i)) :
     Inside precision (roundBox precision box) x := fun i range found => by
-  rw [roundBox, fold_eq_foldCompiled, foldCompiled, List.foldr_cons_eq_append, List.append_nil,
+  rw [roundBox, fold_eq_map,
     List.getElem?_map, Option.map_eq_some_iff] at found
   obtain ⟨exact, found, rfl⟩ := found
   obtain ⟨within, rfl⟩ := List.getElem?_eq_some_iff.mp found

@@ -61,8 +61,9 @@ def rounded (query : Known Query) (precision : Precision) (bands : List Band) (s
         Stage.band precision index first height (sheetDepth height))
     -- The forms do not depend on the tiles, and compiled code multiplies fastest with narrow ones.
     let narrow := if heavy then Stage.band precision index first height 3 node else none
-    let some value := narrow <|> compute node | failure
-    let stage ← if shared then define "stage" type (quote ((compute node).getD value)) else
+    let written := if shared then compute node else none
+    let some value := narrow <|> written <|> compute node | failure
+    let stage ← if shared then define "stage" type (quote (written.getD value)) else
       pure (twin ``Stage.ofNode #[query.term, quote index, twin round (#[quote precision] ++ arguments.map quote)])
     let more := mkApp3 (mkConst ``List.cons [0]) type stage stages.term
     rounds ← Piece.cut

@@ -76,16 +76,12 @@ def Bias.Encloses (bias : Bias) (precision : Precision) (b : K) : Prop :=
 theorem Bias.of_encloses (precision : Precision) (q : Rat) :
     (Bias.of precision q).Encloses precision (ofRat q : K) := by
   have close := (Scalar.of_rounds (K := K) precision q).close
-  have scalar : Bias.of precision q = (Scalar.of precision.fraction q).casesOn fun plus minus error =>
-      ⟨precision.offset + error + plus - minus, precision.offset + error + minus - plus⟩ := by
-    obtain ⟨_ | _, _, _, _⟩ := q <;> rfl
-  rw [scalar]
-  clear scalar
+  unfold Bias.of
   generalize Scalar.of precision.fraction q = rounded at close
   obtain ⟨plus, minus, error⟩ := rounded
   obtain ⟨lower, upper⟩ := close
   refine ⟨le_trans ?_ (sub_le_natCast_sub ..), le_trans ?_ (sub_le_natCast_sub ..)⟩ <;>
-    simp only [Semiring.natCast_add] at lower upper ⊢ <;> grind
+    simp only [Nat.add_eq, Semiring.natCast_add] at lower upper ⊢ <;> grind
 
 namespace Frame
 variable {frame : Frame} {ξ : Nat → K} {count : Nat} {form left right result : Form} {h y z : K}

@@ -25,9 +25,6 @@ theorem zero_of :
 
 end Layout
 
-theorem lt_ceiling {n lanes t : Nat} (positive : 0 < lanes) : t < (n + lanes - 1) / lanes ↔ lanes * t < n := by
-  rw [Nat.lt_div_iff_mul_lt positive, Nat.mul_comm]; omega
-
 /-- Tile number `t` of the weights `weight`, which are raised by the offset. -/
 def Tile.number (precision : Precision) (height columns lanes : Nat) (weight : Nat → Nat → Nat) (t : Nat) :
     Tile :=
@@ -88,7 +85,7 @@ theorem Matrix.Tiled.excess (tiled : matrix.Tiled precision weight) :
         sum + tile.excess precision (.of precision height lanes))
       ((columns - lanes * t) * (precision.offset * precision.offset))
       fun i => total (columns - lanes * t) fun j => size i (lanes * t + j) * precision.offset by
-    simpa using this _ 0 (Nat.zero_add _ ▸ Nat.le_of_not_lt fun h => Nat.lt_irrefl _ ((lt_ceiling positive).mpr h))
+    simpa using this _ 0 (Nat.zero_add _ ▸ le_mul_ceiling _ positive)
   intro n
   induction n with
   | zero =>

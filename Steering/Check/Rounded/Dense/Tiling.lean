@@ -29,11 +29,9 @@ def Scalar.inRange (precision : Precision) (q : Rat) : Option Scalar := raw%
     bif precision.offset ≤ plus + minus then none else some ⟨plus, minus, error⟩
 
 /-- Encloses `q`. -/
-@[inline] def Bias.of (precision : Precision) (q : Rat) : Bias := raw%
-  let signed (n : Nat) (bias : Nat → Nat → Bias) :=
-    let middle := precision.offset + (1 - (1 - n <<< precision.fraction % q.den))
-    bias (middle + n <<< precision.fraction / q.den) (middle - n <<< precision.fraction / q.den)
-  q.num.casesOn (signed · .mk) fun n => signed (n + 1) fun down up => ⟨up, down⟩
+def Bias.of (precision : Precision) (q : Rat) : Bias := raw%
+  (Scalar.of precision.fraction q).casesOn fun plus minus error =>
+    ⟨precision.offset + error + plus - minus, precision.offset + error + minus - plus⟩
 
 /-- How to read weights from rows of digits: `(digit * factor + addend) >>> shift` is the rounded weight,
 raised by the offset. -/
